@@ -1,0 +1,9 @@
+module github.com/fxprof/fxprof
+
+go 1.26.0
+
+require (
+	github.com/goccy/go-json v0.12.0
+	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
+	github.com/klauspost/compress v1.20.5
+)

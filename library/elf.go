@@ -1,0 +1,49 @@
+package library
+
+import (
+	"debug/elf"
+	"encoding/hex"
+	"errors"
+	"io"
+
+	"github.com/fxprof/fxprof/internal/elfnote"
+)
+
+var elfArchs = map[elf.Machine]string{
+	elf.EM_X86_64:    "x86_64",
+	elf.EM_386:       "x86",
+	elf.EM_AARCH64:   "arm64",
+	elf.EM_ARM:       "arm",
+	elf.EM_RISCV:     "riscv",
+	elf.EM_PPC64:     "ppc64",
+	elf.EM_S390:      "s390",
+	elf.EM_LOONGARCH: "loongarch",
+}
+
+func readELF(file io.ReaderAt) (image, error) {
+	var img image
+	f, err := elf.NewFile(file)
+	if err != nil {
+		return img, err
+	}
+	for _, p := range f.Progs {
+		if p.Type == elf.PT_LOAD {
+			img.segments = append(img.segments, segment{p.Off, p.Filesz, p.Vaddr, p.Memsz, p.Flags&elf.PF_X != 0})
+		}
+	}
+	if len(img.segments) == 0 && f.Type != elf.ET_REL { // kernel modules are relocatable
+		return img, errors.New("the ELF file has no LOAD segment")
+	}
+	if len(img.segments) > 0 {
+		img.BaseAVMA = img.segments[0].address
+	}
+	img.Arch = elfArchs[f.Machine]
+
+	littleEndian := f.Data == elf.ELFDATA2LSB
+	if id := elfnote.FileBuildID(f); id != nil {
+		img.DebugID, img.CodeID = debugIDFrom(id, littleEndian), CodeID{hex.EncodeToString(id)}
+	} else if text := f.Section(".text"); text != nil {
+		img.DebugID = hashText(text.Open(), littleEndian)
+	}
+	return img, nil
+}
