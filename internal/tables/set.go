@@ -1,0 +1,99 @@
+package tables
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+// A Set numbers values from 0, in the order of their first appearance.
+// The zero Set is empty.
+type Set[T comparable] struct {
+	Rows  []T
+	index map[T]uint32
+}
+
+// Find returns the number of v.
+func (s *Set[T]) Find(v T) (uint32, bool) {
+	i, ok := s.index[v]
+	return i, ok
+}
+
+// Intern returns the number of v, and whether v is new.
+func (s *Set[T]) Intern(v T) (i uint32, added bool) {
+	if i, ok := s.index[v]; ok {
+		return i, false
+	}
+	return s.Append(v), true
+}
+
+// Append gives v a new number even if it has one.
+func (s *Set[T]) Append(v T) uint32 {
+	if s.index == nil {
+		s.index = map[T]uint32{}
+	}
+	i := uint32(len(s.Rows))
+	s.Rows = append(grown(s.Rows, 1), v)
+	s.index[v] = i
+	return i
+}
+
+// Keys is a Set of uint64, several times faster than one built on a map.
+type Keys struct {
+	Rows  []uint64
+	slots []uint32 // a row plus one, by linear probing; under half full
+}
+
+// Intern returns the number of key, and whether key is new.
+func (s *Keys) Intern(key uint64) (i uint32, added bool) {
+	slot := s.slot(key)
+	if *slot != 0 {
+		return *slot - 1, false
+	}
+	return s.add(slot, key), true
+}
+
+// Append gives key a new number even if it has one.
+func (s *Keys) Append(key uint64) uint32 { return s.add(s.slot(key), key) }
+
+func (s *Keys) add(slot *uint32, key uint64) uint32 {
+	s.Rows = append(grown(s.Rows, 1), key)
+	*slot = uint32(len(s.Rows))
+	return *slot - 1
+}
+
+// slot returns where key is, or where there is room for it.
+func (s *Keys) slot(key uint64) *uint32 {
+	if 2*len(s.Rows) >= len(s.slots) {
+		s.rehash()
+	}
+	mask := uint64(len(s.slots) - 1)
+	for i := hash(key, 0); ; i++ {
+		if slot := &s.slots[i&mask]; *slot == 0 || s.Rows[*slot-1] == key {
+			return slot
+		}
+	}
+}
+
+func (s *Keys) rehash() {
+	s.slots = make([]uint32, max(2*len(s.slots), 16))
+	for i, key := range s.Rows {
+		*s.slot(key) = uint32(i + 1)
+	}
+}
+
+// hashSeed keeps a crafted input from colliding. It affects no result.
+var hashSeed = rand.Uint64()
+
+func hash(key uint64, parent uint32) uint64 {
+	hi, lo := bits.Mul64(key^hashSeed+uint64(parent)*0xbf58_476d_1ce4_e5b9, 0x9e37_79b9_7f4a_7c15)
+	return hi ^ lo
+}
+
+// grown returns s with room for n more. It doubles, where append would copy a
+// large slice at every quarter.
+func grown[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return append(make([]T, 0, max(2*cap(s), len(s)+n)), s...)
+}

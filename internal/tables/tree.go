@@ -1,0 +1,92 @@
+package tables
+
+// A Tree interns paths of keys. Node 0 is the empty path, and a parent's number
+// is below its children's. Keys must be below 1<<63.
+//
+// The new nodes of a path are added one after another, so nine nodes in ten are
+// the child of the row before them. Those are found by looking at that row,
+// and only the others, the branches, are in a hash table. The table stays small
+// enough for the CPU's cache, and most of a lookup is a sequential read.
+type Tree struct {
+	// keys has one row more than there are nodes, so that the row after any node
+	// can be read.
+	keys     []uint64
+	parents  []uint32
+	branches []branch // by linear probing; under half full
+	used     int      // of branches
+}
+
+// followsParent marks the key of a node whose parent is the row before it.
+const followsParent = 1 << 63
+
+type branch struct{ parent, node uint32 }
+
+// NewTree returns a tree that holds only node 0.
+func NewTree() Tree {
+	return Tree{keys: make([]uint64, 2), parents: make([]uint32, 1), branches: make([]branch, 16)}
+}
+
+// Len returns the number of nodes, node 0 included.
+func (t *Tree) Len() int { return len(t.parents) }
+
+// Key returns the last key of a node's path.
+func (t *Tree) Key(node uint32) uint64 { return t.keys[node] &^ followsParent }
+
+// Parent returns the node whose path is one key shorter.
+func (t *Tree) Parent(node uint32) uint32 { return t.parents[node] }
+
+// Intern returns the node of the path that starts at node and goes on with path.
+func (t *Tree) Intern(node uint32, path []uint64) uint32 {
+	keys := t.keys
+	for i, key := range path {
+		if keys[node+1] == key|followsParent {
+			node++
+			continue
+		}
+		child := t.branch(node, key).node
+		if child == 0 {
+			return t.Append(node, path[i:])
+		}
+		node = child
+	}
+	return node
+}
+
+// branch returns where the child is, or where there is room for it.
+func (t *Tree) branch(parent uint32, key uint64) *branch {
+	mask := uint64(len(t.branches) - 1)
+	for i := hash(key, parent); ; i++ {
+		if b := &t.branches[i&mask]; b.node == 0 || b.parent == parent && t.keys[b.node] == key {
+			return b
+		}
+	}
+}
+
+// Append adds new nodes for a path that is not empty, even if it has some.
+func (t *Tree) Append(parent uint32, path []uint64) uint32 {
+	first := uint32(len(t.parents))
+	t.keys, t.parents = grown(t.keys, len(path))[:first], grown(t.parents, len(path))
+	for i, key := range path {
+		t.keys = append(t.keys, key|followsParent)
+		t.parents = append(t.parents, first+uint32(i)-1)
+	}
+	t.keys = append(t.keys, 0)
+	if parent != first-1 {
+		t.keys[first], t.parents[first] = path[0], parent
+		t.addBranch(branch{parent, first})
+	}
+	return uint32(len(t.parents) - 1)
+}
+
+func (t *Tree) addBranch(b branch) {
+	if t.used++; 2*t.used > len(t.branches) {
+		old := t.branches
+		t.branches = make([]branch, 2*len(old))
+		for _, b := range old {
+			if b.node != 0 {
+				*t.branch(b.parent, t.keys[b.node]) = b
+			}
+		}
+	}
+	*t.branch(b.parent, t.keys[b.node]) = b
+}

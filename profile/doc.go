@@ -1,0 +1,34 @@
+// Package profile builds, walks, writes and reads profiles for the Firefox
+// Profiler (https://profiler.firefox.com).
+//
+//	p := profile.New(profile.Options{Product: "demo", Start: time.Now()})
+//	proc := p.AddProcess("server", 4242, 0)
+//	th := proc.AddThread("main", 4242, 0)
+//	stack := proc.InternStack([]frame.Frame{ // root first
+//		p.InternFrame(profile.FrameInfo{Function: "main", File: "main.go", Line: 12}),
+//		p.InternFrame(profile.FrameInfo{Function: "work", File: "work.go", Line: 40}),
+//	})
+//	th.AddSample(time.Millisecond, stack, 900*time.Microsecond)
+//	err := p.WriteFile("demo.json.gz")
+//
+// Every time is a [time.Duration] since [Options.Start].
+//
+// # Errors
+//
+// Adding returns no error and never nil. Misuse, such as a handle of another
+// profile, costs only the item concerned: a bad frame becomes "<invalid frame>",
+// and a sample with a bad stack is kept without one. [Profile.Err] reports the
+// first misuse, and so does a write, after it has written the whole file.
+//
+// Whatever is written, loads. Samples may come out of order, times may be
+// negative, text need not be UTF-8, and a pid or tid may be used again.
+//
+// # Handles
+//
+// Handles, stacks and frames other than absolute addresses work on every thread
+// of their profile for its whole life. A profile only grows; to bound memory,
+// keep several short ones and [Profile.Merge] them.
+//
+// A Profile and all that it holds belong to one goroutine at a time, like a map,
+// for walking and writing too.
+package profile

@@ -1,0 +1,168 @@
+package profile
+
+import (
+	"math"
+	"slices"
+
+	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/tables"
+)
+
+// A Format says which [Value] a field takes and how the viewer prints it.
+type Format string
+
+// The formats that take [Text] or [Interned].
+const (
+	FormatString       Format = "string"        // written out for each marker
+	FormatUniqueString Format = "unique-string" // written once: for text that repeats
+
+	// The viewer can remove these three when a profile is shared.
+	FormatURL             Format = "url"
+	FormatFilePath        Format = "file-path"
+	FormatSanitizedString Format = "sanitized-string"
+
+	// Markers with the same id, on any threads, form a flow. After a terminating
+	// one the id starts a new flow.
+	FormatFlow            Format = "flow-id"
+	FormatTerminatingFlow Format = "terminating-flow-id"
+)
+
+// The formats that take a [Duration].
+const (
+	FormatDuration     Format = "duration" // in whichever unit suits
+	FormatTime         Format = "time"     // a moment, counted from Options.Start
+	FormatSeconds      Format = "seconds"
+	FormatMilliseconds Format = "milliseconds"
+	FormatMicroseconds Format = "microseconds"
+	FormatNanoseconds  Format = "nanoseconds"
+)
+
+// The formats that take a [Number].
+const (
+	FormatInteger     Format = "integer"
+	FormatHexadecimal Format = "hexadecimal"
+	FormatDecimal     Format = "decimal"
+	FormatBytes       Format = "bytes"
+	FormatPercentage  Format = "percentage" // 1 is 100%
+	FormatPID         Format = "pid"
+	FormatTID         Format = "tid"
+)
+
+// The formats that take a [List].
+const (
+	FormatList  Format = "list"
+	FormatTable Format = "table"
+)
+
+// A Field describes one value of a type of marker.
+type Field struct {
+	Key    string // names the field in labels and graphs; neither "type" nor "cause"
+	Label  string // Key if empty
+	Format Format
+	Hidden bool // left out of the tooltip, but still found by a search
+
+	Columns []TableColumn // of a FormatTable field
+}
+
+// A TableColumn describes one column of a [FormatTable] field.
+type TableColumn struct {
+	Label  string
+	Format Format // FormatString if empty; not a table, a unique string or a flow
+}
+
+// A shape is what a value must look like.
+type shape struct {
+	encoding format.Encoding
+	cells    []shape // of a table's row
+}
+
+func shapeOf(f Format, columns []TableColumn) shape {
+	s := shape{encoding: format.Encodings[string(f)]}
+	for _, c := range columns {
+		s.cells = append(s.cells, shapeOf(c.Format, nil))
+	}
+	return s
+}
+
+// standsAlone reports whether the value can be written without the string array
+// and is not a table, as a table's cell or a line of the information panel must.
+func (s shape) standsAlone() bool {
+	return s.encoding != format.Unknown && s.encoding != format.StringIndex && s.encoding != format.Table
+}
+
+// mismatch returns what s takes, or "" if v is that.
+func (p *Profile) mismatch(s shape, v Value) string {
+	switch e := s.encoding; {
+	case e == format.Literal || e == format.StringIndex:
+		if v.kind != textValue && (v.kind != internedValue || handle.Owner(v.bits>>32) != p.owner) {
+			return "Text, or Interned with a string of this profile"
+		}
+	case e.IsDuration():
+		if v.kind != durationValue {
+			return "a Duration"
+		}
+	case e == format.List:
+		if v.kind != listValue || slices.ContainsFunc(v.items, func(item Value) bool { return p.mismatch(shape{encoding: format.Literal}, item) != "" }) {
+			return "a List of Text"
+		}
+	case e == format.Table:
+		if v.kind != listValue || slices.ContainsFunc(v.items, func(row Value) bool { return !p.isRow(s.cells, row) }) {
+			return "a List of rows, each a List with a value for every column"
+		}
+	default:
+		if n, ok := v.Number(); !ok || !finite(n) {
+			return "a finite Number"
+		} else if e != format.Decimal && n != math.Trunc(n) {
+			return "a whole Number"
+		}
+	}
+	return ""
+}
+
+func (p *Profile) isRow(cells []shape, row Value) bool {
+	return row.kind == listValue && slices.EqualFunc(cells, row.items, func(s shape, cell Value) bool { return p.mismatch(s, cell) == "" })
+}
+
+// store appends v to c. An Interned value must be p's.
+func (p *Profile) store(c *tables.Column, v Value) {
+	switch v.kind {
+	case textValue:
+		v.bits = uint64(p.intern(v.text))
+	case internedValue:
+		v.kind = textValue
+	}
+	c.Append(uint64(v.kind))
+	switch v.kind {
+	case numberValue:
+		c.AppendFloat(math.Float64frombits(v.bits))
+	case durationValue:
+		c.AppendSigned(int64(v.bits))
+	case textValue:
+		c.Append(v.bits & math.MaxUint32)
+	case listValue:
+		c.Append(uint64(len(v.items)))
+		for _, item := range v.items {
+			p.store(c, item)
+		}
+	}
+}
+
+// load is the inverse of store.
+func (p *Profile) load(r *tables.Reader) Value {
+	v := Value{kind: valueKind(r.Next())}
+	switch v.kind {
+	case numberValue:
+		v.bits = math.Float64bits(r.NextFloat())
+	case durationValue:
+		v.bits = uint64(r.NextSigned())
+	case textValue:
+		v.text = p.text(uint32(r.Next()))
+	case listValue:
+		v.items = make([]Value, r.Next())
+		for i := range v.items {
+			v.items[i] = p.load(r)
+		}
+	}
+	return v
+}

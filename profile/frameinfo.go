@@ -1,0 +1,142 @@
+package profile
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// FrameInfo is a frame whose name is known. A producer passes one to
+// [Profile.InternFrame], and a consumer gets them from [Profile.DescribeStack].
+// Most set only Function, File and Line.
+type FrameInfo struct {
+	Function string
+	// Module is shown beside the function: a package, a class, a script's host.
+	// It is the Library's name if empty.
+	Module string
+
+	// Lines and columns count from 1; 0 is unknown. Line and Column are where the
+	// frame was executing, StartLine and StartColumn where its function starts.
+	File                   string
+	Line, Column           int
+	StartLine, StartColumn int
+
+	Category Category
+
+	// JS marks interpreted or compiled script code, of any language, which the
+	// viewer can show without the native frames around it. RelevantForJS keeps a
+	// native frame in that view.
+	JS, RelevantForJS bool
+
+	// InlineDepth is 0 for a real call. A call that the compiler inlined has one
+	// more than the frame before it in the stack, up to 255.
+	InlineDepth int
+
+	// If Library is not zero, Address is the relative address of the machine code
+	// and Symbol, if it has a name, is the function around it. The assembly view
+	// needs all three.
+	Library library.Handle
+	Address uint32
+	Symbol  symtab.Symbol
+}
+
+// A site is a FrameInfo without its category, in the form in which it is stored.
+type site struct {
+	function, module, file, symbol       uint32 // rows of Profile.strings
+	line, column, startLine, startColumn uint32
+	library                              uint32 // its row plus one
+	address, symbolAddress, symbolSize   uint32
+	inlineDepth                          uint8
+	js, relevantForJS                    bool
+}
+
+// InternFrame returns the frame that info describes, which is the same for equal
+// ones. It hashes the strings, so a hot path should keep the frames it gets.
+//
+// A frame with a Library and an Address but nothing else is an address frame, to
+// be named by the library's symbols. Otherwise an empty Function is the Symbol's name.
+func (p *Profile) InternFrame(info FrameInfo) frame.Frame {
+	const call = "InternFrame"
+	return p.frameOf(p.withCategory(p.internFrame(call, info), p.categoryID(call, info.Category)))
+}
+
+// internFrame returns a key without a category. It picks the simplest kind of
+// space that fits, so that one frame has one key however it was made.
+func (p *Profile) internFrame(call string, info FrameInfo) frameKey {
+	s := p.makeSite(call, info)
+	if s == (site{function: s.function}) {
+		return labelKeys | frameKey(s.function)
+	}
+	if s == (site{function: s.function, library: s.library, address: s.address}) && p.text(s.function) == hexName(uint64(s.address)) {
+		return p.libraries[s.library-1].addresses | frameKey(s.address)
+	}
+	row, _ := p.sites.Intern(s)
+	return siteKeys | frameKey(row)
+}
+
+func (p *Profile) makeSite(call string, info FrameInfo) site {
+	bounded := func(what string, n, limit int) uint32 {
+		if n < 0 || n > limit {
+			p.misuse(call, "function %q: %s %d is not between 0 and %d", info.Function, what, n, limit)
+			return 0
+		}
+		return uint32(n)
+	}
+	s := site{
+		file:          p.intern(info.File),
+		line:          bounded("Line", info.Line, math.MaxInt32),
+		column:        bounded("Column", info.Column, math.MaxInt32),
+		startLine:     bounded("StartLine", info.StartLine, math.MaxInt32),
+		startColumn:   bounded("StartColumn", info.StartColumn, math.MaxInt32),
+		inlineDepth:   uint8(bounded("InlineDepth", info.InlineDepth, format.MaxInlineDepth)),
+		js:            info.JS,
+		relevantForJS: info.RelevantForJS,
+	}
+	if info.Function == "" {
+		info.Function = symtab.Demangle(info.Symbol.Name)
+	}
+	switch lib := optionalRow(p, call, "library", handle.Ref[handle.Libraries](info.Library)); {
+	case lib == 0:
+		if info.Library == (library.Handle{}) && (info.Address != 0 || info.Symbol != symtab.Symbol{}) {
+			p.misuse(call, "function %q has the address %#x or a symbol, but no Library", info.Function, info.Address)
+		}
+	case max(info.Address, info.Symbol.Address, info.Symbol.Size) > format.MaxAddress:
+		p.misuse(call, "function %q: the address %#x or its symbol %v is not below 2^31", info.Function, info.Address, info.Symbol)
+	default:
+		s.library, s.address = lib, info.Address
+		if info.Symbol.Name != "" {
+			s.symbol, s.symbolAddress, s.symbolSize = p.intern(info.Symbol.Name), info.Symbol.Address, info.Symbol.Size
+		}
+		if info.Module == p.libraryIDs.Rows[lib-1].Name {
+			info.Module = ""
+		}
+		if info.Function == "" {
+			info.Function = hexName(uint64(info.Address))
+		}
+	}
+	s.function, s.module = p.intern(info.Function), p.intern(info.Module)
+	return s
+}
+
+func hexName(address uint64) string { return "0x" + strconv.FormatUint(address, 16) }
+
+// describeSite is the inverse of makeSite.
+func (p *Profile) describeSite(s site) FrameInfo {
+	info := FrameInfo{
+		Function: p.text(s.function), Module: p.text(s.module), File: p.text(s.file),
+		Line: int(s.line), Column: int(s.column), StartLine: int(s.startLine), StartColumn: int(s.startColumn),
+		JS: s.js, RelevantForJS: s.relevantForJS, InlineDepth: int(s.inlineDepth),
+	}
+	if s.library != 0 {
+		info.Library, info.Address = p.library(s.library-1), s.address
+		info.Symbol = symtab.Symbol{Address: s.symbolAddress, Size: s.symbolSize, Name: p.text(s.symbol)}
+		info.Module = cmp.Or(info.Module, p.libraryIDs.Rows[s.library-1].Name)
+	}
+	return info
+}

@@ -1,0 +1,75 @@
+package profile
+
+import (
+	"iter"
+
+	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// libraryState is what a profile knows of a library besides its identity.
+type libraryState struct {
+	addresses frameKey // of its relative address 0
+	category  categoryID
+	symbols   *symtab.SymbolTable
+	resolved  map[uint32][]site // from Symbolicate: each address's inline chain, outermost first
+}
+
+// InternLibrary returns the handle of a library without mapping it. A library's
+// identity is every field but BaseAVMA, AVMARange and SymbolTable. Interning it
+// again with a table sets its table.
+func (p *Profile) InternLibrary(info library.LibraryInfo) library.Handle {
+	return p.library(p.internLibrary(info))
+}
+
+func (p *Profile) internLibrary(info library.LibraryInfo) uint32 {
+	symbols := info.SymbolTable
+	info.BaseAVMA, info.AVMARange, info.SymbolTable = 0, library.Range{}, nil
+	lib, ok := p.libraryIDs.Find(info)
+	if !ok {
+		lib = p.appendLibrary(info)
+	}
+	if symbols != nil {
+		p.libraries[lib].symbols = symbols
+	}
+	return lib
+}
+
+func (p *Profile) appendLibrary(identity library.LibraryInfo) uint32 {
+	lib := p.libraryIDs.Append(identity)
+	p.libraries = append(p.libraries, libraryState{addresses: p.keyIn(makeSpace(librarySpace, lib), 0)})
+	return lib
+}
+
+// SetLibraryCategory gives a category to the library's frames, past and future,
+// that have none of their own.
+func (p *Profile) SetLibraryCategory(lib library.Handle, c Category) {
+	const call = "SetLibraryCategory"
+	row, ok := p.libraryRow(call, lib)
+	if id := p.categoryID(call, c); ok && (id != 0 || c == Category{}) {
+		p.libraries[row].category = id
+	}
+}
+
+// Libraries yields the libraries in the order in which they were interned.
+// Their address fields are zero, since those belong to a mapping.
+func (p *Profile) Libraries() iter.Seq2[library.Handle, library.LibraryInfo] {
+	return func(yield func(library.Handle, library.LibraryInfo) bool) {
+		for lib, info := range p.libraryIDs.Rows {
+			info.SymbolTable = p.libraries[lib].symbols
+			if !yield(p.library(uint32(lib)), info) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Profile) library(row uint32) library.Handle {
+	return library.Handle(handle.Make[handle.Libraries](p.owner, row))
+}
+
+func (p *Profile) libraryRow(call string, lib library.Handle) (uint32, bool) {
+	ref := handle.Ref[handle.Libraries](lib)
+	return ref.Index(), p.owns(call, "library", ref.Owner(), ref.Index())
+}

@@ -1,0 +1,107 @@
+package profile
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/tables"
+	"github.com/fxprof/fxprof/library"
+)
+
+// Options describe a profile as a whole. The zero Options work.
+type Options struct {
+	Product  string        // the title
+	Start    time.Time     // what every time counts from; the zero Time is written as 0
+	Interval time.Duration // between samples, nominally; 1 ms if zero
+
+	// SymbolicateLater asks the viewer to fetch the names of all addresses from a
+	// symbol server. Without it the file stands alone.
+	SymbolicateLater bool
+
+	// These are shown in the viewer's information panel.
+	OS, CPU      string
+	LogicalCPUs  int
+	CommandLine  string
+	ImportedFrom string // the format that the profile was converted from
+
+	// TimelineInBytes labels the timeline in bytes, for a profile of a file's
+	// size. Each [time.Millisecond] of a time then stands for one byte.
+	TimelineInBytes bool
+	// KeepThreadOrder stops the viewer from sorting the tracks.
+	KeepThreadOrder bool
+}
+
+// A Profile is a set of processes, their threads, and what was seen on them.
+// Make one with [New] or [Read].
+type Profile struct {
+	options Options
+	owner   handle.Owner
+	misuses misuseError
+
+	processes []*Process
+	recorded  span // from SetTimeRange
+	info      []Info
+	sources   map[string]string
+
+	strings    tables.Set[string]
+	categories categoryTable
+	schemas    schemaTable
+
+	libraryIDs  tables.Set[library.LibraryInfo] // identities only
+	libraries   []libraryState                  // one for each of libraryIDs
+	kernel      tables.Mappings
+	kernelEpoch int // counts changes of kernel, for the processes' caches
+
+	spaces tables.Keys // of space
+	sites  tables.Set[site]
+	stacks tables.Tree // of frameKey
+	path   []uint64    // scratch space for the keys of one stack
+
+	// Adding a sample touches neither of these: indexFrames fills them in when
+	// the frames are needed.
+	frames      tables.Keys // of frameKey
+	stackFrames []uint32    // each stack's leaf, as a row of frames
+}
+
+// New returns an empty profile.
+func New(options Options) *Profile {
+	p := &Profile{options: options, owner: handle.NewOwner(), stacks: tables.NewTree(), stackFrames: []uint32{0}}
+	if options.Interval < 0 {
+		p.misuse("New", "the interval %v is negative", options.Interval)
+	}
+	if options.Interval <= 0 {
+		p.options.Interval = time.Millisecond
+	}
+	p.strings.Intern("") // so that 0 means "none"
+	p.spaces.Intern(uint64(makeSpace(labelSpace, 0)))
+	p.spaces.Intern(uint64(makeSpace(siteSpace, 0)))
+	p.InternCategory(otherCategory, Grey)
+	return p
+}
+
+// Options returns the profile's options, with the defaults filled in.
+func (p *Profile) Options() Options { return p.options }
+
+// Processes yields the processes in the order in which they were added.
+func (p *Profile) Processes() iter.Seq[*Process] { return slices.Values(p.processes) }
+
+// A StringHandle is a string that a profile has interned.
+type StringHandle = frame.StringHandle
+
+// InternString returns the handle of s, which is the same for equal strings.
+func (p *Profile) InternString(s string) StringHandle {
+	return StringHandle(handle.Make[handle.Strings](p.owner, p.intern(s)))
+}
+
+func (p *Profile) intern(s string) uint32 {
+	if i, ok := p.strings.Find(s); ok {
+		return i
+	}
+	return p.strings.Append(strings.Clone(s)) // s may be a slice of something large
+}
+
+func (p *Profile) text(i uint32) string { return p.strings.Rows[i] }

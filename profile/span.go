@@ -1,0 +1,75 @@
+package profile
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+type stackSpan struct {
+	start, end time.Duration
+	node       uint32
+}
+
+// AddSpan records that the thread was in s from start to end. Unlike a marker, a
+// span counts in the call tree.
+//
+// Spans may nest and may come in any order. Each instant counts once, for the
+// span that started last, so a span's self time is what its children leave. Of
+// two spans with the same start and end, the one with the deeper stack is inside.
+//
+// A thread that has neither samples nor a weight type gets [WeightMilliseconds].
+// Under [WeightSamples], a span weighs as many samples as fit into it.
+func (th *Thread) AddSpan(start, end time.Duration, s Stack) {
+	const call = "AddSpan"
+	p := th.process.profile
+	switch {
+	case end < start:
+		p.misuse(call, "the end %v is before the start %v", end, start)
+	case th.weightType == WeightBytes:
+		p.misuse(call, "thread %q is weighed in bytes, which a span has none of", th.name)
+	default:
+		if th.weightType == "" && th.samples.count == 0 {
+			th.weightType = WeightMilliseconds
+		}
+		th.spans = append(th.spans, stackSpan{start, end, p.stackNode(call, s)})
+	}
+}
+
+// appendSpanSamples turns each stretch in which one span is innermost into a sample.
+func (th *Thread) appendSpanSamples(rows []sampleRow) []sampleRow {
+	unit := time.Millisecond
+	if th.WeightType() == WeightSamples {
+		unit = th.process.profile.options.Interval
+	}
+	// Outer spans first. A callee's node is always above its caller's.
+	slices.SortStableFunc(th.spans, func(a, b stackSpan) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), cmp.Compare(a.node, b.node))
+	})
+	var open []stackSpan
+	var now time.Duration
+	advance := func(until time.Duration) {
+		for len(open) > 0 && now < until {
+			inner := open[len(open)-1]
+			if end := min(inner.end, until); end > now {
+				rows = append(rows, sampleRow{time: now, node: inner.node, weight: float64(uint64(end-now)) / float64(unit)})
+				now = end
+			}
+			if inner.end <= now {
+				open = open[:len(open)-1]
+				// The stack chart draws a sample up to the next, so a gap needs an empty one.
+				if len(open) == 0 && now < until {
+					rows = append(rows, sampleRow{time: now})
+				}
+			}
+		}
+		now = until
+	}
+	for _, s := range th.spans {
+		advance(s.start)
+		open = append(open, s)
+	}
+	advance(math.MaxInt64)
+	return rows
+}

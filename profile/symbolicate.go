@@ -1,0 +1,93 @@
+package profile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// Symbolicate asks r for the function, file, line and inlined calls of the
+// library's addresses. It asks about each distinct address once, and only about
+// those that no earlier call has named; if there are none, r is not called.
+// What r knows wins over the library's SymbolTable, and the other addresses stay
+// as they were.
+//
+// The names are applied when the profile is walked or written, so stacks that
+// were interned before stay valid. On an error, nothing changes.
+func (p *Profile) Symbolicate(lib library.Handle, r symtab.Resolver) error {
+	const call = "Symbolicate"
+	row, ok := p.libraryRow(call, lib)
+	if ok && r == nil {
+		p.misuse(call, "the Resolver for %q is nil", p.libraryIDs.Rows[row].Name)
+	}
+	if !ok || r == nil {
+		return p.Err()
+	}
+	addresses := p.unresolvedAddresses(row)
+	if len(addresses) == 0 {
+		return nil
+	}
+	resolutions, err := r.Resolve(slices.Clone(addresses))
+	if err == nil && len(resolutions) != len(addresses) {
+		err = fmt.Errorf("the resolver gave %d answers for %d addresses", len(resolutions), len(addresses))
+	}
+	if err != nil {
+		return fmt.Errorf("naming the addresses of %s: %w", p.libraryIDs.Rows[row].Name, err)
+	}
+	for i, resolution := range resolutions {
+		p.learn(call, row, addresses[i], inlineChain(FrameInfo{Library: lib, Address: addresses[i]}, resolution))
+	}
+	return nil
+}
+
+func (p *Profile) unresolvedAddresses(lib uint32) []uint32 {
+	p.indexFrames()
+	var addresses []uint32
+	for _, key := range p.frames.Rows {
+		if s, address := p.splitKey(key); s.kind() == librarySpace && s.index() == lib && p.libraries[lib].resolved[address] == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
+}
+
+// inlineChain returns the frames at an address, or nil if they have no name.
+func inlineChain(at FrameInfo, r symtab.Resolution) []FrameInfo {
+	locations := r.Locations
+	if len(locations) == 0 {
+		locations = []symtab.Location{{}}
+	}
+	if r.Symbol.Name == "" && locations[0].Function == "" {
+		return nil
+	}
+	chain := make([]FrameInfo, len(locations))
+	for depth, l := range locations {
+		info := at
+		info.Symbol, info.InlineDepth = r.Symbol, min(depth, format.MaxInlineDepth)
+		info.Symbol.Size = min(info.Symbol.Size, format.MaxAddress)
+		info.Function, info.File, info.Line, info.Column, info.StartLine = l.Function, l.File, l.Line, l.Column, l.StartLine
+		if depth > 0 && l.Function == "" {
+			info.Function = "<inlined>" // the Symbol's name would be wrong here
+		}
+		chain[depth] = info
+	}
+	return chain
+}
+
+func (p *Profile) learn(call string, lib, address uint32, chain []FrameInfo) {
+	if len(chain) == 0 {
+		return
+	}
+	sites := make([]site, len(chain))
+	for i, info := range chain {
+		sites[i] = p.makeSite(call, info)
+	}
+	if p.libraries[lib].resolved == nil {
+		p.libraries[lib].resolved = map[uint32][]site{}
+	}
+	p.libraries[lib].resolved[address] = sites
+}

@@ -1,0 +1,82 @@
+package profile
+
+import "time"
+
+// A Thread holds samples and markers, and is one track in the viewer.
+type Thread struct {
+	process    *Process
+	name       string
+	tid        int
+	life       lifetime
+	visibility Visibility
+
+	weightType WeightType // empty until it is chosen
+	samples    sampleColumns
+	spans      []stackSpan
+	markers    markerColumns
+}
+
+// Visibility is how a thread's track starts out when the profile is opened.
+type Visibility uint8
+
+// The states of a track.
+const (
+	// AutoVisible leaves it to the viewer, which shows the busiest threads.
+	// Once any thread is Visible or Selected, it means hidden.
+	AutoVisible Visibility = iota
+	Visible
+	Selected // visible, and shown in the call tree
+)
+
+// AddThread adds a thread that started at the given time. The first one whose
+// tid is the pid is the main thread. A tid may be used again: each Thread is a
+// track of its own.
+func (proc *Process) AddThread(name string, tid int, start time.Duration) *Thread {
+	th := &Thread{process: proc, name: name, tid: tid, life: lifetime{start: start}}
+	proc.threads = append(proc.threads, th)
+	if tid == proc.pid && proc.main == nil {
+		proc.main = th
+	}
+	return th
+}
+
+// Process returns the process that the thread belongs to.
+func (th *Thread) Process() *Process { return th.process }
+
+// Name returns the name of the thread.
+func (th *Thread) Name() string { return th.name }
+
+// SetName renames the thread. The viewer shows only the last name.
+func (th *Thread) SetName(name string) { th.name = name }
+
+// TID returns the thread id.
+func (th *Thread) TID() int { return th.tid }
+
+// IsMain reports whether this is the main thread of its process.
+func (th *Thread) IsMain() bool { return th == th.process.main }
+
+// Start returns when the thread started.
+func (th *Thread) Start() time.Duration { return th.life.start }
+
+// End returns when the thread or else its process ended, and whether one has.
+func (th *Thread) End() (time.Duration, bool) {
+	if life := th.process.life; life.ended && !th.life.ended {
+		return max(life.end, th.life.start), true
+	}
+	return th.life.end, th.life.ended
+}
+
+// SetEnd records when the thread ended.
+func (th *Thread) SetEnd(t time.Duration) { th.life.setEnd(th.process.profile, "Thread.SetEnd", t) }
+
+// Visibility returns what SetVisibility set.
+func (th *Thread) Visibility() Visibility { return th.visibility }
+
+// SetVisibility says how the thread's track starts out.
+func (th *Thread) SetVisibility(v Visibility) {
+	if v > Selected {
+		th.process.profile.misuse("SetVisibility", "%d is not a Visibility", v)
+		return
+	}
+	th.visibility = v
+}

@@ -1,0 +1,91 @@
+package profile
+
+import (
+	"math"
+	"time"
+)
+
+// SetTimeRange says when recording started and ended, so that the timeline
+// covers quiet stretches at either end. It never hides data: see [Profile.TimeRange].
+func (p *Profile) SetTimeRange(start, end time.Duration) {
+	if end < start {
+		p.misuse("SetTimeRange", "the end %v is before the start %v", end, start)
+		return
+	}
+	p.recorded = span{start, end, true}
+}
+
+// TimeRange returns the extent of the timeline. It runs from the first sample,
+// marker, allocation or counter value to one interval after the last, and covers
+// what [Profile.SetTimeRange] was given.
+func (p *Profile) TimeRange() (start, end time.Duration) {
+	var all span
+	for _, proc := range p.processes {
+		for _, th := range proc.threads {
+			all.cover(th.samples.extent)
+			all.cover(th.markers.extent)
+			for _, s := range th.spans {
+				all.cover(span{s.start, s.end, true})
+			}
+		}
+		for _, a := range proc.allocations {
+			all.add(a.Time)
+		}
+		for _, c := range proc.counters {
+			for s := range c.fromZero() {
+				all.add(s.Time)
+			}
+		}
+	}
+	if all.known || !p.recorded.known {
+		all = span{all.start, shifted(all.end, p.options.Interval), true}
+	}
+	all.cover(p.recorded)
+	return all.start, all.end
+}
+
+// A span is a range of times, both ends included. The zero span holds none.
+type span struct {
+	start, end time.Duration
+	known      bool
+}
+
+func (s *span) add(t time.Duration) {
+	if !s.known {
+		*s = span{t, t, true}
+	}
+	s.start, s.end = min(s.start, t), max(s.end, t)
+}
+
+func (s *span) cover(other span) {
+	if other.known {
+		s.add(other.start)
+		s.add(other.end)
+	}
+}
+
+// shifted returns t+by, or the nearest Duration if that overflows.
+func shifted(t, by time.Duration) time.Duration {
+	switch sum := t + by; {
+	case by > 0 && sum < t:
+		return math.MaxInt64
+	case by < 0 && sum > t:
+		return math.MinInt64
+	default:
+		return sum
+	}
+}
+
+// A lifetime is when a process or a thread existed.
+type lifetime struct {
+	start, end time.Duration
+	ended      bool
+}
+
+func (l *lifetime) setEnd(p *Profile, call string, t time.Duration) {
+	if t < l.start {
+		p.misuse(call, "the end %v is before the start %v", t, l.start)
+		return
+	}
+	l.end, l.ended = t, true
+}

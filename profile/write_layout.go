@@ -1,0 +1,180 @@
+package profile
+
+import (
+	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/tables"
+)
+
+// A stringArray numbers the strings of the file.
+type stringArray struct{ tables.Set[string] }
+
+func (a *stringArray) intern(s string) uint32 {
+	if i, ok := a.Find(s); ok {
+		return i
+	}
+	i, _ := a.Intern(valid(s))
+	return i
+}
+
+// An optional is an index or a count plus one, or 0 for none.
+type optional = uint32
+
+// frameLayout is what naming the frames yields: the tables that the file has and
+// the model does not, and where each frame and stack ends up once inlined calls
+// have rows of their own.
+type frameLayout struct {
+	// These have one number for each row of the file's frame table.
+	funcs, libs, addresses, categories, symbols, lines, columns, inlineDepths tables.Column
+	rows                                                                      int
+
+	// An address without a name is a function of its own, and there can be very
+	// many. They are kept as bare keys, and numbered after the named functions.
+	named   tables.Set[funcRow]
+	unnamed tables.Keys // the resource above the address
+	hasJS   bool
+
+	resources     tables.Set[resourceRow]
+	libResources  []optional // each library's own resource
+	nativeSymbols tables.Set[symbolRow]
+	sources       tables.Set[uint32] // file names
+
+	// Both are nil unless some frame has inlined calls.
+	frameRows []uint32 // the first row of each frame, then the end
+	stackRows []uint32 // the last row of each node plus one
+}
+
+type funcRow struct {
+	name              uint32
+	resource, source  optional
+	line, column      uint32
+	js, relevantForJS bool
+}
+
+// A resourceRow has its library too, so that no two libraries share a function:
+// the viewer reuses a library's functions when it symbolicates.
+type resourceRow struct {
+	name uint32
+	lib  optional
+}
+
+type symbolRow struct{ lib, address, size, name uint32 }
+
+func (w *writer) layOutFrames() {
+	p, l := w.p, &w.frames
+	p.indexFrames()
+	l.libResources = make([]optional, len(p.libraries))
+	var infos []FrameInfo
+	for i, key := range p.frames.Rows {
+		s, offset := p.splitKey(key)
+		category := p.effectiveCategory(s, offset)
+		if s.kind() == librarySpace && !p.libraries[s.index()].names(offset) {
+			w.addUnnamedFrame(s.index(), offset, category)
+		} else {
+			infos = p.describe(infos[:0], key)
+			for j := range infos {
+				w.addNamedFrame(&infos[j], category)
+			}
+		}
+		if l.frameRows == nil && l.rows != i+1 {
+			for row := range i + 1 {
+				l.frameRows = append(l.frameRows, uint32(row))
+			}
+		}
+		if l.frameRows != nil {
+			l.frameRows = append(l.frameRows, uint32(l.rows))
+		}
+	}
+	if l.frameRows != nil {
+		l.stackRows = make([]uint32, p.stacks.Len())
+		for node := 1; node < len(l.stackRows); node++ {
+			first, end := l.rowsOf(p.stackFrames[node])
+			l.stackRows[node] = l.stackRows[node-1] + end - first
+		}
+	}
+}
+
+func (lib *libraryState) names(address uint32) bool {
+	_, ok := lib.symbol(address)
+	return ok || lib.resolved[address] != nil
+}
+
+// rowsOf returns the rows of the file's frame table that a frame takes.
+func (l *frameLayout) rowsOf(frame uint32) (first, end uint32) {
+	if l.frameRows == nil {
+		return frame, frame + 1
+	}
+	return l.frameRows[frame], l.frameRows[frame+1]
+}
+
+// stackRow returns the row in the file's stack table at which a node ends.
+func (l *frameLayout) stackRow(node uint32) optional {
+	if l.stackRows == nil {
+		return node
+	}
+	return l.stackRows[node]
+}
+
+// frameRow is one row of the file's frame table.
+type frameRow struct {
+	function                  uint32
+	unnamed                   bool // function counts among the unnamed ones
+	lib, address, symbol      optional
+	category                  categoryID
+	line, column, inlineDepth uint32
+}
+
+func (l *frameLayout) add(r frameRow) {
+	function := uint64(r.function) << 1
+	if r.unnamed {
+		function++
+	}
+	l.funcs.Append(function)
+	l.libs.Append(uint64(r.lib))
+	l.addresses.Append(uint64(r.address))
+	l.symbols.Append(uint64(r.symbol))
+	l.categories.Append(uint64(r.category))
+	l.lines.Append(uint64(r.line))
+	l.columns.Append(uint64(r.column))
+	l.inlineDepths.Append(uint64(r.inlineDepth))
+	l.rows++
+}
+
+func (w *writer) addUnnamedFrame(lib, address uint32, category categoryID) {
+	l := &w.frames
+	if l.libResources[lib] == 0 {
+		l.libResources[lib] = w.resource(w.p.libraryIDs.Rows[lib].Name, lib+1)
+	}
+	function, _ := l.unnamed.Intern(uint64(l.libResources[lib])<<32 | uint64(address))
+	l.add(frameRow{function: function, unnamed: true, lib: lib + 1, address: address + 1, category: category})
+}
+
+func (w *writer) addNamedFrame(info *FrameInfo, category categoryID) {
+	l := &w.frames
+	row := frameRow{category: category, line: uint32(info.Line), column: uint32(info.Column), inlineDepth: uint32(info.InlineDepth)}
+	if lib := handle.Ref[handle.Libraries](info.Library); lib.Owner() != 0 {
+		row.lib, row.address = lib.Index()+1, info.Address+1
+	}
+	if s := info.Symbol; s.Name != "" {
+		symbol, _ := l.nativeSymbols.Intern(symbolRow{row.lib - 1, s.Address, s.Size, w.strings.intern(s.Name)})
+		row.symbol = symbol + 1
+	}
+	function := funcRow{
+		name: w.strings.intern(info.Function), line: uint32(info.StartLine), column: uint32(info.StartColumn),
+		js: info.JS, relevantForJS: info.RelevantForJS,
+	}
+	if info.Module != "" || row.lib != 0 {
+		function.resource = w.resource(info.Module, row.lib)
+	}
+	if info.File != "" {
+		source, _ := l.sources.Intern(w.strings.intern(info.File))
+		function.source = source + 1
+	}
+	l.hasJS = l.hasJS || info.JS
+	row.function, _ = l.named.Intern(function)
+	l.add(row)
+}
+
+func (w *writer) resource(name string, lib optional) optional {
+	resource, _ := w.frames.resources.Intern(resourceRow{w.strings.intern(name), lib})
+	return resource + 1
+}
