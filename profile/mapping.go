@@ -129,6 +129,9 @@ func (proc *Process) translate(address uint64) frameKey {
 		}
 		m.First, m.Last = max(m.First, gap.First), min(m.Last, gap.Last)
 	}
-	cache.Remember(address, m)
+	// InternCallchain relies on a miss for each marker and for 0, stepped back.
+	if m.Last = min(m.Last, firstContextMarker-2); address <= m.Last {
+		cache.Remember(address, m)
+	}
 	return address + m.Delta
 }

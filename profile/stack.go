@@ -41,22 +41,25 @@ func (proc *Process) InternCallchain(leafFirst []uint64) Stack {
 	path := p.scratchPath(len(leafFirst))
 	cache := proc.currentCache()
 	root := len(path)
-	stepBack := uint64(0)
-	for _, address := range leafFirst {
-		if address-1 >= firstContextMarker-1 { // one test for a marker and for 0
-			stepBack = 0
-			if address != 0 {
-				continue
+	isCaller := false
+	for rest := leafFirst; len(rest) > 0; rest = rest[1:] {
+		if isCaller {
+			// This does nearly all the work. It stops at a marker too, as the cache holds none.
+			n := cache.TranslateCallers(path[:root], rest)
+			if root, rest = root-n, rest[n:]; len(rest) == 0 {
+				break
 			}
 		}
-		address -= stepBack
-		stepBack = 1
-		key, ok := cache.Translate(address)
-		if !ok {
-			key = proc.translate(address)
+		address := rest[0]
+		if address >= firstContextMarker {
+			isCaller = false
+			continue
+		}
+		if isCaller {
+			address = max(address, 1) - 1
 		}
 		root--
-		path[root] = key
+		path[root], isCaller = proc.translate(address), true
 	}
 	return p.stack(p.stacks.Intern(0, path[root:]))
 }

@@ -63,6 +63,7 @@ func (w *writer) layOutFrames() {
 	p, l := w.p, &w.frames
 	p.indexFrames()
 	l.libResources = make([]optional, len(p.libraries))
+	l.unnamed.Reserve(len(p.frames.Rows))
 	var infos []FrameInfo
 	for i, key := range p.frames.Rows {
 		s, offset := p.splitKey(key)

@@ -2,20 +2,11 @@ package jsonstream
 
 import (
 	"bytes"
-	"encoding/binary"
 	"io"
-	"math"
-	"math/bits"
-	"strconv"
 	"strings"
 )
 
-const (
-	writeBuffer = 64 << 10
-	// numberRoom holds any number, its comma, and the overshoot of storing eight
-	// bytes at once.
-	numberRoom = 48
-)
+const writeBuffer = 64 << 10
 
 // A Writer writes JSON. Each value brings a comma, which End takes back, so a
 // loop needs no special first turn. The first error sticks.
@@ -104,7 +95,11 @@ func (w *Writer) Key(key string) *Writer {
 }
 
 // Raw writes a value that is already JSON.
-func (w *Writer) Raw(value string) { w.text(value); w.text(",") }
+func (w *Writer) Raw(value string) {
+	w.text(value)
+	w.room()[0] = ','
+	w.n++
+}
 
 // Repeat writes an array of n times the same JSON value.
 func (w *Writer) Repeat(value string, n int) {
@@ -118,10 +113,16 @@ func (w *Writer) Repeat(value string, n int) {
 }
 
 // Null writes null.
-func (w *Writer) Null() { w.text("null,") }
+func (w *Writer) Null() { w.n += copy(w.room()[:], "null,") }
 
 // Bool writes true or false.
-func (w *Writer) Bool(v bool) { w.Raw(strconv.FormatBool(v)) }
+func (w *Writer) Bool(v bool) {
+	if v {
+		w.n += copy(w.room()[:], "true,")
+	} else {
+		w.n += copy(w.room()[:], "false,")
+	}
+}
 
 // String writes s, with each run of bytes that are not UTF-8 replaced by U+FFFD.
 func (w *Writer) String(s string) {
@@ -156,97 +157,3 @@ func (w *Writer) String(s string) {
 
 // ValidUTF8 returns the text that String writes for s.
 func ValidUTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
-
-// room returns the buffer's free part, which is large enough for a number.
-func (w *Writer) room() *[numberRoom]byte {
-	if len(w.buf)-w.n < numberRoom {
-		w.flush()
-	}
-	return (*[numberRoom]byte)(w.buf[w.n:])
-}
-
-// Uint writes v.
-func (w *Writer) Uint(v uint64) {
-	b := w.room()
-	n := putUint(b, v)
-	b[n] = ','
-	w.n += n + 1
-}
-
-// Int writes v.
-func (w *Writer) Int(v int64) { w.Uint(w.sign(v)) }
-
-// sign writes the sign of v and returns its magnitude.
-func (w *Writer) sign(v int64) uint64 {
-	if v < 0 {
-		w.text("-")
-		return -uint64(v)
-	}
-	return uint64(v)
-}
-
-// Float writes a finite v.
-func (w *Writer) Float(v float64) {
-	if math.Abs(v) < 1<<53 && v == math.Trunc(v) {
-		w.Int(int64(v))
-		return
-	}
-	b := w.room()
-	w.n += len(append(strconv.AppendFloat(b[:0], v, 'g', -1, 64), ','))
-}
-
-// Millis writes nanoseconds as milliseconds, exactly.
-func (w *Writer) Millis(nanos int64) { w.UnsignedMillis(w.sign(nanos)) }
-
-// UnsignedMillis is Millis for the difference of two ordered times, which may
-// not fit an int64.
-func (w *Writer) UnsignedMillis(nanos uint64) { w.decimal(nanos/1e6, nanos%1e6*100) }
-
-// Micros writes nanoseconds as microseconds, exactly.
-func (w *Writer) Micros(nanos int64) {
-	magnitude := w.sign(nanos)
-	w.decimal(magnitude/1e3, magnitude%1e3*1e5)
-}
-
-// decimal writes whole + fraction/1e8.
-func (w *Writer) decimal(whole, fraction uint64) {
-	b := w.room()
-	n := putUint(b, whole)
-	if fraction != 0 {
-		digits := eightDigits(fraction)
-		b[n] = '.'
-		binary.LittleEndian.PutUint64(b[n+1:], digits|asciiZeros)
-		n += 9 - bits.LeadingZeros64(digits)>>3
-	}
-	b[n] = ','
-	w.n += n + 1
-}
-
-const asciiZeros = 0x3030_3030_3030_3030
-
-func putUint(b *[numberRoom]byte, v uint64) int {
-	if v >= 1e8 {
-		return len(strconv.AppendUint(b[:0], v, 10))
-	}
-	digits := eightDigits(v)
-	zeros := bits.TrailingZeros64(digits|1<<56) >> 3
-	binary.LittleEndian.PutUint64(b[:], (digits|asciiZeros)>>(zeros*8&63))
-	return 8 - zeros
-}
-
-// eightDigits spreads the decimal digits of v < 1e8 over eight bytes, the first
-// digit lowest. It divides all lanes of the word at once: by 1e4, 100, then 10.
-func eightDigits(v uint64) uint64 {
-	high := v / 1e4
-	fours := high | (v-high*1e4)<<32
-	high = fours * 10486 >> 20 & 0x7f_0000_007f
-	twos := high | (fours-high*100)<<16
-	high = twos * 103 >> 10 & 0x000f_000f_000f_000f
-	return high | (twos-high*10)<<8
-}
-
-// HexString writes v as a string such as "0x1a2b".
-func (w *Writer) HexString(v uint64) {
-	text := strconv.AppendUint(append(w.room()[:0], `"0x`...), v, 16)
-	w.n += len(append(text, `",`...))
-}

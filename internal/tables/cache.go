@@ -19,6 +19,25 @@ func (c *MappingCache) Translate(address uint64) (uint64, bool) {
 	return address + e.delta, address-e.first < e.size
 }
 
+// TranslateCallers translates each return address, stepped back by one, into
+// the end of keys: the first address into the last key. It stops at the first
+// one that it does not remember, and returns how many it has done.
+// Inlined, the loop would run out of registers.
+//
+//go:noinline
+func (c *MappingCache) TranslateCallers(keys, returnAddresses []uint64) int {
+	_ = c[0]
+	last := len(keys) - 1
+	for i, address := range returnAddresses {
+		key, ok := c.Translate(address - 1)
+		if !ok {
+			return i
+		}
+		keys[last-i] = key
+	}
+	return len(returnAddresses)
+}
+
 // Remember notes that address lies in m.
 func (c *MappingCache) Remember(address uint64, m Mapping) {
 	e := &c[cacheIndex(address)]

@@ -3,7 +3,6 @@ package tables
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 )
 
 // Chunks double in size, so that a short column is small and a long one is
@@ -22,26 +21,31 @@ type Column struct {
 
 // Append adds v.
 func (c *Column) Append(v uint64) {
-	n := len(c.tail)
-	if v >= 1<<28 || cap(c.tail)-n < binary.MaxVarintLen64 {
-		c.appendSlow(v)
-		return
+	if cap(c.tail)-len(c.tail) < binary.MaxVarintLen64 {
+		c.addChunk()
 	}
-	// Lengths vary at random, so this avoids a branch for each byte.
-	size := uint(bits.Len32(uint32(v)|1)+6) / 7
-	spread := v&0x7f | v<<1&0x7f00 | v<<2&0x7f_0000 | v<<3&0x7f00_0000
-	binary.LittleEndian.PutUint32(c.tail[n:n+4], uint32(spread)|0x80_8080>>(32-8*size))
-	c.tail = c.tail[:n+int(size)]
+	n := len(c.tail)
+	b := (*[binary.MaxVarintLen64]byte)(c.tail[n : n+binary.MaxVarintLen64])
+	switch {
+	case v < 1<<7:
+		b[0] = byte(v)
+		n++
+	case v < 1<<21:
+		// Two bytes or three: stacks take either at random, so this does not branch.
+		third := (1<<14 - 1 - v) >> 63
+		binary.LittleEndian.PutUint32(b[:], uint32(v&0x7f|0x80|v<<1&0x7f00|third<<15|v<<2&0x7f_0000))
+		n += 2 + int(third)
+	default:
+		n += binary.PutUvarint(b[:], v)
+	}
+	c.tail = c.tail[:n]
 }
 
-func (c *Column) appendSlow(v uint64) {
-	if cap(c.tail)-len(c.tail) < binary.MaxVarintLen64 {
-		if len(c.tail) > 0 {
-			c.full = append(c.full, c.tail)
-		}
-		c.tail = make([]byte, 0, min(max(2*cap(c.tail), firstChunk), lastChunk))
+func (c *Column) addChunk() {
+	if len(c.tail) > 0 {
+		c.full = append(c.full, c.tail)
 	}
-	c.tail = binary.AppendUvarint(c.tail, v)
+	c.tail = make([]byte, 0, min(max(2*cap(c.tail), firstChunk), lastChunk))
 }
 
 // AppendSigned adds a number that may be negative.
@@ -75,11 +79,16 @@ type Reader struct {
 // Next reads what Append added.
 func (r *Reader) Next() uint64 {
 	if r.at+4 <= len(r.chunk) {
-		word := binary.LittleEndian.Uint32(r.chunk[r.at:])
-		if ends := ^word & 0x8080_8080; ends != 0 {
-			r.at += bits.TrailingZeros32(ends)>>3 + 1
-			word &= ends ^ (ends - 1)
-			return uint64(word&0x7f | word&0x7f00>>1 | word&0x7f_0000>>2 | word&0x7f00_0000>>3)
+		switch word := uint64(binary.LittleEndian.Uint32(r.chunk[r.at:])); {
+		case word&0x80 == 0:
+			r.at++
+			return word & 0x7f
+		case word&0x8000 == 0:
+			r.at += 2
+			return word&0x7f | word&0x7f00>>1
+		case word&0x80_0000 == 0:
+			r.at += 3
+			return word&0x7f | word&0x7f00>>1 | word&0x7f_0000>>2
 		}
 	}
 	return r.nextSlow()

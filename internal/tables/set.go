@@ -64,7 +64,7 @@ func (s *Keys) add(slot *uint32, key uint64) uint32 {
 // slot returns where key is, or where there is room for it.
 func (s *Keys) slot(key uint64) *uint32 {
 	if 2*len(s.Rows) >= len(s.slots) {
-		s.rehash()
+		s.Reserve(len(s.Rows) + 1)
 	}
 	mask := uint64(len(s.slots) - 1)
 	for i := hash(key, 0); ; i++ {
@@ -74,8 +74,13 @@ func (s *Keys) slot(key uint64) *uint32 {
 	}
 }
 
-func (s *Keys) rehash() {
-	s.slots = make([]uint32, max(2*len(s.slots), 16))
+// Reserve makes room for n keys in all, which saves growing to that in steps.
+func (s *Keys) Reserve(n int) {
+	if 2*n < len(s.slots) {
+		return
+	}
+	s.slots = make([]uint32, 2<<bits.Len(uint(n)))
+	s.Rows = grown(s.Rows, n-len(s.Rows))
 	for i, key := range s.Rows {
 		*s.slot(key) = uint32(i + 1)
 	}

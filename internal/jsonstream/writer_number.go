@@ -1,0 +1,128 @@
+package jsonstream
+
+import (
+	"encoding/binary"
+	"math"
+	"strconv"
+)
+
+// numberRoom holds any number, its comma, and the overshoot of storing several
+// digits at once.
+const numberRoom = 64
+
+type numberBuffer = [numberRoom]byte
+
+// room returns the buffer's free part, which is large enough for a number.
+func (w *Writer) room() *numberBuffer {
+	if len(w.buf)-w.n < numberRoom {
+		w.flush()
+	}
+	return (*numberBuffer)(w.buf[w.n:])
+}
+
+// A group is three digits in the low bytes of a word, the first digit lowest,
+// below a byte that counts those that matter.
+type group uint32
+
+// For each number under 1000: its digits without leading zeros, and all three
+// with a count that leaves out trailing zeros.
+var leading, padded = func() (leading, padded [1000]group) {
+	for v := range group(1000) {
+		digits := ('0' + v/100) | ('0'+v/10%10)<<8 | ('0'+v%10)<<16
+		width, significant := group(3), group(3)
+		for limit := group(100); limit > 1 && v < limit; limit /= 10 {
+			width--
+		}
+		for unit := group(10); unit <= 1000 && v%unit == 0; unit *= 10 {
+			significant--
+		}
+		leading[v], padded[v] = digits>>(8*(3-width))|width<<24, digits|significant<<24
+	}
+	return leading, padded
+}()
+
+// put stores g at n and returns the place after its counted digits.
+func (g group) put(b *numberBuffer, n int) int {
+	binary.LittleEndian.PutUint32(b[n&(numberRoom/2-1):], uint32(g))
+	return n + int(g>>24)
+}
+
+// putUint stores v at the start of b and returns its length.
+func putUint(b *numberBuffer, v uint64) int {
+	var n int
+	switch small := uint32(v); {
+	case v < 1e3:
+		return leading[v].put(b, 0)
+	case v < 1e6:
+		n = leading[small/1e3].put(b, 0)
+	default:
+		n = putUint(b, v/1e3)
+	}
+	padded[v%1e3].put(b, n)
+	return n + 3
+}
+
+// Uint writes v.
+func (w *Writer) Uint(v uint64) {
+	b := w.room()
+	n := putUint(b, v)
+	b[n] = ','
+	w.n += n + 1
+}
+
+// Int writes v.
+func (w *Writer) Int(v int64) { w.Uint(w.sign(v)) }
+
+// sign writes the sign of v and returns its magnitude.
+func (w *Writer) sign(v int64) uint64 {
+	if v < 0 {
+		w.text("-")
+		return -uint64(v)
+	}
+	return uint64(v)
+}
+
+// Float writes a finite v.
+func (w *Writer) Float(v float64) {
+	if math.Abs(v) < 1<<53 && v == math.Trunc(v) {
+		w.Int(int64(v))
+		return
+	}
+	b := w.room()
+	w.n += len(append(strconv.AppendFloat(b[:0], v, 'g', -1, 64), ','))
+}
+
+// HexString writes v as a string such as "0x1a2b".
+func (w *Writer) HexString(v uint64) {
+	text := strconv.AppendUint(append(w.room()[:0], `"0x`...), v, 16)
+	w.n += len(append(text, `",`...))
+}
+
+// Millis writes nanoseconds as milliseconds, exactly.
+func (w *Writer) Millis(nanos int64) { w.UnsignedMillis(w.sign(nanos)) }
+
+// UnsignedMillis is Millis for the difference of two ordered times, which may
+// not fit an int64.
+func (w *Writer) UnsignedMillis(nanos uint64) { w.decimal(nanos/1e6, uint32(nanos%1e6)) }
+
+// Micros writes nanoseconds as microseconds, exactly.
+func (w *Writer) Micros(nanos int64) {
+	magnitude := w.sign(nanos)
+	w.decimal(magnitude/1e3, uint32(magnitude%1e3)*1e3)
+}
+
+// decimal writes whole + millionths/1e6.
+func (w *Writer) decimal(whole uint64, millionths uint32) {
+	b := w.room()
+	n := putUint(b, whole)
+	if millionths != 0 {
+		b[n] = '.'
+		point := n
+		n = padded[millionths/1e3].put(b, point+1)
+		if low := millionths % 1e3; low != 0 {
+			n = padded[low].put(b, point+4)
+		}
+	}
+	b[n] = ','
+	w.n += n + 1
+}
