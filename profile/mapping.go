@@ -65,6 +65,9 @@ func (proc *Process) RemoveLibMapping(r library.Range) {
 }
 
 func (proc *Process) addMapping(m tables.Mapping) {
+	if old, ok := proc.mappings.Around(m.First); ok && old.Last >= m.Last && old.Delta == m.Delta {
+		return // reported again, as after an mprotect
+	}
 	proc.mappings.Add(m)
 	proc.forget(m.First, m.Last)
 }
@@ -97,25 +100,35 @@ func (p *Profile) mapping(call string, lib uint32, r library.Range, relativeStar
 	return tables.Mapping{First: r.Start, Last: r.End - 1, Delta: p.libraries[lib].addresses + relativeStart - r.Start}, true
 }
 
+// forget drops what was derived from the mappings of first to last. A change
+// where the process has never been seen to run costs nothing later.
 func (proc *Process) forget(first, last uint64) {
-	if proc.cache != nil {
-		proc.cache.Forget(first, last)
+	if proc.cache != nil && proc.cache.Forget(first, last) {
+		proc.newVersion()
 	}
 }
 
-// currentCache returns the cache of the process's translations. A process that
-// is never sampled never pays for one.
-func (proc *Process) currentCache() *tables.MappingCache {
+func (proc *Process) newVersion() {
+	proc.profile.versions++
+	proc.version = proc.profile.versions
+}
+
+// readyCache makes proc.cache usable. A process that is never sampled has none.
+func (proc *Process) readyCache() {
 	if proc.cache == nil || proc.kernelEpoch != proc.profile.kernelEpoch {
-		proc.cache, proc.kernelEpoch = new(tables.MappingCache), proc.profile.kernelEpoch
+		proc.resetCache()
 	}
-	return proc.cache
+}
+
+func (proc *Process) resetCache() {
+	proc.cache, proc.kernelEpoch = new(tables.MappingCache), proc.profile.kernelEpoch
+	proc.newVersion()
 }
 
 // translate returns the key of an absolute address under the current mappings.
 func (proc *Process) translate(address uint64) frameKey {
-	cache := proc.currentCache()
-	if key, ok := cache.Translate(address); ok {
+	proc.readyCache()
+	if key, ok := proc.cache.Translate(address); ok {
 		return key
 	}
 	m, mapped := proc.mappings.Around(address)
@@ -129,9 +142,6 @@ func (proc *Process) translate(address uint64) frameKey {
 		}
 		m.First, m.Last = max(m.First, gap.First), min(m.Last, gap.Last)
 	}
-	// InternCallchain relies on a miss for each marker and for 0, stepped back.
-	if m.Last = min(m.Last, firstContextMarker-2); address <= m.Last {
-		cache.Remember(address, m)
-	}
+	proc.cache.Remember(address, m)
 	return address + m.Delta
 }

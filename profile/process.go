@@ -25,6 +25,10 @@ type Process struct {
 	mappings    tables.Mappings
 	cache       *tables.MappingCache
 	kernelEpoch int // the profile's, when cache was made
+	// version is unique in the profile, and changes with the meaning of any
+	// address that has been translated.
+	version uint64
+	group   uint64 // unique in the profile
 }
 
 type label struct{ key, value string }
@@ -32,7 +36,7 @@ type label struct{ key, value string }
 // AddProcess adds a process that started at the given time. A pid may be used
 // again: each Process is a track of its own.
 func (p *Profile) AddProcess(name string, pid int, start time.Duration) *Process {
-	proc := &Process{profile: p, name: name, pid: pid, life: lifetime{start: start}}
+	proc := &Process{profile: p, name: name, pid: pid, life: lifetime{start: start}, group: uint64(len(p.processes))}
 	p.processes = append(p.processes, proc)
 	return proc
 }

@@ -54,12 +54,15 @@ type Profile struct {
 	libraryIDs  tables.Set[library.LibraryInfo] // identities only
 	libraries   []libraryState                  // one for each of libraryIDs
 	kernel      tables.Mappings
-	kernelEpoch int // counts changes of kernel, for the processes' caches
+	kernelEpoch int    // counts changes of kernel, for the processes' caches
+	versions    uint64 // counts the values of Process.version
 
 	spaces tables.Keys // of space
 	sites  tables.Set[site]
 	stacks tables.Tree // of frameKey
-	path   []uint64    // scratch space for the keys of one stack
+
+	memo    tables.Memo // of stacks
+	scratch []uint64    // for the memo's queries
 
 	// Adding a sample touches neither of these: indexFrames fills them in when
 	// the frames are needed.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/format"
-	"github.com/fxprof/fxprof/internal/tables"
 )
 
 // A Sample is one observation of a thread.
@@ -108,67 +107,3 @@ func (th *Thread) orderedSamples() *sampleColumns {
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
-type sampleRow struct {
-	time, cpu time.Duration
-	weight    float64
-	node      uint32
-}
-
-// sampleColumns hold a typical sample in nine bytes.
-type sampleColumns struct {
-	timeDeltas, nodes tables.Column
-	cpus              tables.Column // empty while all are 0
-	weights           tables.Column // empty while all are 1
-
-	count     int
-	lastTime  time.Duration
-	lastNode  uint32
-	unordered bool
-	extent    span
-}
-
-func (c *sampleColumns) add(t time.Duration, node uint32, cpu time.Duration, weight float64) {
-	if t < c.lastTime && c.count > 0 {
-		c.unordered = true
-	}
-	c.extent.add(t)
-	c.timeDeltas.AppendSigned(int64(t - c.lastTime)) // an overflow wraps back on reading
-	c.nodes.Append(uint64(node))
-	if !c.cpus.Empty() {
-		c.cpus.Append(uint64(cpu))
-	} else if cpu != 0 {
-		for range c.count {
-			c.cpus.Append(0)
-		}
-		c.cpus.Append(uint64(cpu))
-	}
-	if !c.weights.Empty() {
-		c.weights.AppendFloat(weight)
-	} else if weight != 1 {
-		for range c.count {
-			c.weights.AppendFloat(1)
-		}
-		c.weights.AppendFloat(weight)
-	}
-	c.count++
-	c.lastTime, c.lastNode = t, node
-}
-
-func (c *sampleColumns) rows() iter.Seq[sampleRow] {
-	return func(yield func(sampleRow) bool) {
-		times, nodes, cpus, weights := c.timeDeltas.Reader(), c.nodes.Reader(), c.cpus.Reader(), c.weights.Reader()
-		weighted := !c.weights.Empty()
-		r := sampleRow{weight: 1}
-		for range c.count {
-			r.time += time.Duration(times.NextSigned())
-			r.node, r.cpu = uint32(nodes.Next()), time.Duration(cpus.Next())
-			if weighted {
-				r.weight = weights.NextFloat()
-			}
-			if !yield(r) {
-				return
-			}
-		}
-	}
-}

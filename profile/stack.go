@@ -2,9 +2,11 @@ package profile
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/tables"
 )
 
 // A Stack is a call stack that a profile has interned. It is comparable, and
@@ -14,22 +16,55 @@ type Stack handle.Ref[handle.Stacks]
 // firstContextMarker is perf's PERF_CONTEXT_MAX, 2^64-4095.
 const firstContextMarker = 1<<64 - 4095
 
+// The forms in which the memo holds a stack.
+const (
+	asCallchain = iota
+	asAddresses // one word for each frame
+	asFrames    // two words for each frame
+	memoForms
+)
+
 // InternStack returns the stack of the frames, which is the same for the same
 // frames. Absolute addresses are resolved now, against the process's mappings
 // and then the kernel's. It neither keeps nor changes the slice.
 func (proc *Process) InternStack(rootFirst []frame.Frame) Stack {
 	p := proc.profile
-	path := p.scratchPath(len(rootFirst))
-	cache := proc.currentCache()
-	for i, f := range rootFirst {
+	words, form := p.memoWords(rootFirst)
+	return p.stack(p.memo.Node(proc.memoQuery(words, form), func() (uint32, bool) {
+		misuses := p.misuses.count
+		return proc.internFrames(rootFirst), p.misuses.count == misuses // each misuse must be counted
+	}))
+}
+
+func (proc *Process) internFrames(rootFirst []frame.Frame) (node uint32) {
+	p := proc.profile
+	for _, f := range rootFirst {
 		raw := handle.Frame(f)
-		key, ok := cache.Translate(raw.Value())
+		key, ok := proc.cache.Translate(raw.Value())
 		if !ok || !raw.IsPlainAbsolute() {
-			key = proc.calleeKey("InternStack", path[:i], f)
+			key = proc.calleeKey("InternStack", node, f)
 		}
-		path[i] = key
+		node = p.stacks.Child(node, key)
 	}
-	return p.stack(p.stacks.Intern(0, path))
+	return node
+}
+
+// memoWords returns all that matters of the frames, in scratch space.
+func (p *Profile) memoWords(frames []frame.Frame) (words []uint64, form uint64) {
+	if len(p.scratch) < 2*len(frames) {
+		p.scratch = make([]uint64, 4*len(frames))
+	}
+	words = p.scratch[:len(frames)]
+	for i, f := range frames {
+		if words[i] = handle.Frame(f).Value(); !handle.Frame(f).IsPlainAbsolute() {
+			words = words[:0]
+			for _, f := range frames {
+				words = append(words, handle.Frame(f).Value(), handle.Frame(f).Rest())
+			}
+			return words, asFrames
+		}
+	}
+	return words, asAddresses
 }
 
 // InternCallchain is [Process.InternStack] for what a frame-pointer walk or
@@ -38,30 +73,32 @@ func (proc *Process) InternStack(rootFirst []frame.Frame) Stack {
 // is an instruction pointer.
 func (proc *Process) InternCallchain(leafFirst []uint64) Stack {
 	p := proc.profile
-	path := p.scratchPath(len(leafFirst))
-	cache := proc.currentCache()
-	root := len(path)
-	isCaller := false
-	for rest := leafFirst; len(rest) > 0; rest = rest[1:] {
-		if isCaller {
-			// This does nearly all the work. It stops at a marker too, as the cache holds none.
-			n := cache.TranslateCallers(path[:root], rest)
-			if root, rest = root-n, rest[n:]; len(rest) == 0 {
-				break
-			}
-		}
-		address := rest[0]
+	return p.stack(p.memo.Node(proc.memoQuery(leafFirst, asCallchain), func() (uint32, bool) {
+		return proc.internCallchain(leafFirst), true
+	}))
+}
+
+func (proc *Process) internCallchain(leafFirst []uint64) (node uint32) {
+	for i, address := range slices.Backward(leafFirst) {
 		if address >= firstContextMarker {
-			isCaller = false
 			continue
 		}
-		if isCaller {
-			address = max(address, 1) - 1
+		if i > 0 && leafFirst[i-1] < firstContextMarker && address != 0 {
+			address--
 		}
-		root--
-		path[root], isCaller = proc.translate(address), true
+		key, ok := proc.cache.Translate(address)
+		if !ok {
+			key = proc.translate(address)
+		}
+		node = proc.profile.stacks.Child(node, key)
 	}
-	return p.stack(p.stacks.Intern(0, path[root:]))
+	return node
+}
+
+// memoQuery also readies the process's cache.
+func (proc *Process) memoQuery(words []uint64, form uint64) tables.MemoQuery {
+	proc.readyCache()
+	return tables.MemoQuery{Words: words, Version: proc.version*memoForms + form, Group: proc.group}
 }
 
 // ExtendStack returns the stack in which the leaf of s calls f. A tracer can
@@ -72,13 +109,9 @@ func (proc *Process) ExtendStack(s Stack, f frame.Frame) Stack {
 	p := proc.profile
 	node := p.stackNode(call, s)
 	if node == 0 && s != (Stack{}) {
-		node = p.stacks.Intern(0, []frameKey{p.invalidFrame()}) // f must not pass for a root
+		node = p.stacks.Child(0, p.invalidFrame()) // f must not pass for a root
 	}
-	var callers []frameKey
-	if node != 0 {
-		callers = []frameKey{p.stacks.Key(node)}
-	}
-	return p.stack(p.stacks.Intern(node, []frameKey{proc.calleeKey(call, callers, f)}))
+	return p.stack(p.stacks.Child(node, proc.calleeKey(call, node, f)))
 }
 
 // SplitStack is the inverse of [Process.ExtendStack]. With [Profile.Stacks] it
@@ -100,8 +133,8 @@ func (p *Profile) Stacks() iter.Seq[Stack] {
 	}
 }
 
-// calleeKey is keyOf for a frame that follows callers in a stack.
-func (proc *Process) calleeKey(call string, callers []frameKey, f frame.Frame) frameKey {
+// calleeKey is keyOf for a frame that follows the node caller in a stack.
+func (proc *Process) calleeKey(call string, caller uint32, f frame.Frame) frameKey {
 	p := proc.profile
 	key := p.keyOf(call, proc, f)
 	depth := p.inlineDepth(key)
@@ -109,8 +142,8 @@ func (proc *Process) calleeKey(call string, callers []frameKey, f frame.Frame) f
 		return key
 	}
 	deepest := 0
-	if len(callers) > 0 {
-		deepest = p.inlineDepth(callers[len(callers)-1]) + 1
+	if caller != 0 {
+		deepest = p.inlineDepth(p.stacks.Key(caller)) + 1
 	}
 	if depth > deepest {
 		p.misuse(call, "function %q has InlineDepth %d, where the frames before it allow %d", p.describe(nil, key)[0].Function, depth, deepest)
@@ -132,13 +165,6 @@ func (p *Profile) atInlineDepth(call string, key frameKey, depth int) frameKey {
 	info := p.describeSite(p.sites.Rows[offset])
 	info.InlineDepth = depth
 	return p.withCategory(p.internFrame(call, info), s.category())
-}
-
-func (p *Profile) scratchPath(n int) []frameKey {
-	if n > len(p.path) {
-		p.path = make([]frameKey, 2*n)
-	}
-	return p.path[:n]
 }
 
 func (p *Profile) stack(node uint32) Stack {

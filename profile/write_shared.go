@@ -105,24 +105,35 @@ func (w *writer) writeFrameTable() {
 func (w *writer) writeFuncTable() {
 	named, unnamed := w.frames.named.Rows, w.frames.unnamed.Rows
 	n := len(named) + len(unnamed)
-	column := func(key string, value func(funcRow)) {
-		w.column(key, n, func(i int) {
-			if i < len(named) {
-				value(named[i])
-			} else {
-				i -= len(named)
-				value(funcRow{name: uint32(len(w.strings.Rows) + i), resource: optional(unnamed[i] >> 32)})
-			}
-		})
+	// Unnamed functions differ only in their names and resources.
+	column := func(key string, value func(*funcRow), rest string) {
+		w.Key(key).BeginArray()
+		for i := range named {
+			value(&named[i])
+		}
+		w.Run(rest, len(unnamed))
+		w.EndArray()
 	}
 	w.Key("funcTable").BeginObject()
-	column("name", func(f funcRow) { w.Uint(uint64(f.name)) })
-	column("resource", func(f funcRow) { w.index(f.resource, minusOne) })
-	column("source", func(f funcRow) { w.index(f.source, null) })
-	column("lineNumber", func(f funcRow) { w.positive(f.line) })
-	column("columnNumber", func(f funcRow) { w.positive(f.column) })
-	column("isJS", func(f funcRow) { w.Bool(f.js) })
-	column("relevantForJS", func(f funcRow) { w.Bool(f.relevantForJS) })
+	w.column("name", n, func(i int) {
+		if i < len(named) {
+			w.Uint(uint64(named[i].name))
+		} else {
+			w.Uint(uint64(len(w.strings.Rows) + i - len(named)))
+		}
+	})
+	w.column("resource", n, func(i int) {
+		if i < len(named) {
+			w.index(named[i].resource, minusOne)
+		} else {
+			w.index(optional(unnamed[i-len(named)]>>32), minusOne)
+		}
+	})
+	column("source", func(f *funcRow) { w.index(f.source, null) }, null)
+	column("lineNumber", func(f *funcRow) { w.positive(f.line) }, null)
+	column("columnNumber", func(f *funcRow) { w.positive(f.column) }, null)
+	column("isJS", func(f *funcRow) { w.Bool(f.js) }, "false")
+	column("relevantForJS", func(f *funcRow) { w.Bool(f.relevantForJS) }, "false")
 	w.Key("originalLocation").Repeat(null, n)
 	w.endTable(n)
 }

@@ -110,12 +110,14 @@ func (w *writer) writeSamples(th *Thread) {
 	w.EndArray()
 
 	w.Key("timeDeltas").BeginArray()
-	times := c.timeDeltas.Reader()
-	if c.count > 0 {
-		w.Millis(times.NextSigned())
-	}
-	for range c.count - 1 {
-		w.UnsignedMillis(uint64(times.NextSigned()))
+	times := c.times.Reader()
+	var gap int64
+	for i := range c.count {
+		if gap += times.NextSigned(); i == 0 {
+			w.Millis(gap)
+		} else {
+			w.UnsignedMillis(uint64(gap))
+		}
 	}
 	w.EndArray()
 
@@ -123,7 +125,7 @@ func (w *writer) writeSamples(th *Thread) {
 		w.Key("threadCPUDelta").BeginArray()
 		cpus := c.cpus.Reader()
 		for range c.count {
-			w.Micros(int64(cpus.Next()))
+			w.Micros(int64(unpackCPU(cpus.Next())))
 		}
 		w.EndArray()
 	}

@@ -184,12 +184,11 @@ func dropAliases(syms []kallsym) []kallsym {
 // groupModules cuts symbols with distinct, sorted addresses into runs.
 func groupModules(syms []kallsym) []KernelModule {
 	var modules []KernelModule
-	functions := make([]Symbol, 0, len(syms)) // of all modules; the last one's start at first
-	first := 0
+	functions := make([]Symbol, 0, len(syms)) // of the last module
 	finish := func() {
 		if len(modules) > 0 {
-			modules[len(modules)-1].Table = adopt(slices.Clip(functions[first:]))
-			first = len(functions)
+			modules[len(modules)-1].Table = New(functions)
+			functions = functions[:0]
 		}
 	}
 	for i, s := range syms {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 )
 
 // A Symbol is a named range of machine code.
@@ -18,7 +19,11 @@ type Symbol struct {
 // A SymbolTable finds the symbol at an address. It is immutable, so goroutines
 // and profiles may share it. A nil table is empty.
 type SymbolTable struct {
-	symbols []Symbol // by address; at one address, the largest first
+	// The columns are sorted by address, and at one address the largest comes
+	// first. They hold no pointers, so a large table costs the garbage collector nothing.
+	addresses, sizes []uint32
+	nameEnds         []int // in names
+	names            string
 	// outer[i] is the nearest earlier symbol that reaches past the start of
 	// symbol i, or -1. It is nil if no symbols overlap.
 	outer []int32
@@ -28,38 +33,45 @@ type SymbolTable struct {
 // names for the same range the first is kept, and a name with a size wins over
 // one without. New neither keeps nor changes the slice.
 func New(symbols []Symbol) *SymbolTable {
-	return adopt(slices.Clone(symbols))
-}
-
-// adopt is New for a slice that the table may keep.
-func adopt(symbols []Symbol) *SymbolTable {
 	order := func(a, b Symbol) int {
-		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(b.Size, a.Size))
+		if a.Address != b.Address {
+			return cmp.Compare(a.Address, b.Address)
+		}
+		return cmp.Compare(b.Size, a.Size)
 	}
 	if !slices.IsSortedFunc(symbols, order) {
+		symbols = slices.Clone(symbols)
 		slices.SortStableFunc(symbols, order)
 	}
-	kept := symbols[:0]
+	nameBytes := 0
 	for _, s := range symbols {
-		if n := len(kept); n > 0 && kept[n-1].Address == s.Address && (s.Size == 0 || s.Size == kept[n-1].Size) {
+		nameBytes += len(s.Name)
+	}
+	var names strings.Builder
+	names.Grow(nameBytes)
+	n := len(symbols)
+	t := &SymbolTable{addresses: make([]uint32, 0, n), sizes: make([]uint32, 0, n), nameEnds: make([]int, 0, n)}
+	for i, s := range symbols {
+		if i > 0 && s.Address == symbols[i-1].Address && (s.Size == 0 || s.Size == symbols[i-1].Size) {
 			continue
 		}
-		kept = append(kept, s)
+		names.WriteString(s.Name)
+		t.addresses, t.sizes, t.nameEnds = append(t.addresses, s.Address), append(t.sizes, s.Size), append(t.nameEnds, names.Len())
 	}
-	t := &SymbolTable{symbols: kept}
+	t.names = names.String()
 	t.linkOverlaps()
 	return t
 }
 
 func (t *SymbolTable) linkOverlaps() {
 	var open []int32
-	for i, s := range t.symbols {
-		for len(open) > 0 && t.end(int(open[len(open)-1])) <= uint64(s.Address) {
+	for i, address := range t.addresses {
+		for len(open) > 0 && t.end(int(open[len(open)-1])) <= uint64(address) {
 			open = open[:len(open)-1]
 		}
 		if len(open) > 0 {
 			if t.outer == nil {
-				t.outer = slices.Repeat([]int32{-1}, len(t.symbols))
+				t.outer = slices.Repeat([]int32{-1}, len(t.addresses))
 			}
 			t.outer[i] = open[len(open)-1]
 		}
@@ -68,11 +80,18 @@ func (t *SymbolTable) linkOverlaps() {
 }
 
 func (t *SymbolTable) end(i int) uint64 {
-	s := t.symbols[i]
-	if s.Size == 0 && i+1 < len(t.symbols) {
-		return uint64(t.symbols[i+1].Address)
+	if t.sizes[i] == 0 && i+1 < len(t.addresses) {
+		return uint64(t.addresses[i+1])
 	}
-	return uint64(s.Address) + uint64(max(s.Size, 1))
+	return uint64(t.addresses[i]) + uint64(max(t.sizes[i], 1))
+}
+
+func (t *SymbolTable) symbol(i int) Symbol {
+	start := 0
+	if i > 0 {
+		start = t.nameEnds[i-1]
+	}
+	return Symbol{t.addresses[i], t.sizes[i], t.names[start:t.nameEnds[i]]}
 }
 
 // Lookup returns the symbol that covers a relative address, as it was given to
@@ -81,10 +100,10 @@ func (t *SymbolTable) Lookup(rel uint32) (Symbol, bool) {
 	if t == nil {
 		return Symbol{}, false
 	}
-	i := sort.Search(len(t.symbols), func(i int) bool { return t.symbols[i].Address > rel }) - 1
+	i := sort.Search(len(t.addresses), func(i int) bool { return t.addresses[i] > rel }) - 1
 	for i >= 0 {
 		if uint64(rel) < t.end(i) {
-			return t.symbols[i], true
+			return t.symbol(i), true
 		}
 		if t.outer == nil {
 			break

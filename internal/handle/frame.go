@@ -67,6 +67,9 @@ func (f Frame) Kind() Kind { return Kind(f.tag) }
 // Value returns the payload.
 func (f Frame) Value() uint64 { return f.value }
 
+// Rest returns all of f but its value, as one word.
+func (f Frame) Rest() uint64 { return uint64(f.tag)<<32 | uint64(f.owner) }
+
 // Owner returns the profile whose handles f holds, or zero.
 func (f Frame) Owner() Owner { return f.owner }
 

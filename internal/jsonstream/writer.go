@@ -101,14 +101,19 @@ func (w *Writer) Raw(value string) {
 	w.n++
 }
 
-// Repeat writes an array of n times the same JSON value.
-func (w *Writer) Repeat(value string, n int) {
+// Run writes the same JSON value n times.
+func (w *Writer) Run(value string, n int) {
 	const batch = 256
 	run := strings.Repeat(value+",", min(n, batch))
-	w.BeginArray()
 	for ; n > 0; n -= batch {
 		w.text(run[:min(n, batch)*(len(value)+1)])
 	}
+}
+
+// Repeat writes an array that is one Run.
+func (w *Writer) Repeat(value string, n int) {
+	w.BeginArray()
+	w.Run(value, n)
 	w.EndArray()
 }
 

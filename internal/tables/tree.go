@@ -35,21 +35,17 @@ func (t *Tree) Key(node uint32) uint64 { return t.keys[node] &^ followsParent }
 // Parent returns the node whose path is one key shorter.
 func (t *Tree) Parent(node uint32) uint32 { return t.parents[node] }
 
-// Intern returns the node of the path that starts at node and goes on with path.
-func (t *Tree) Intern(node uint32, path []uint64) uint32 {
-	keys := t.keys
-	for i, key := range path {
-		if keys[node+1] == key|followsParent {
-			node++
-			continue
-		}
-		child := t.branch(node, key).node
-		if child == 0 {
-			return t.Append(node, path[i:])
-		}
-		node = child
+// Child returns the child of parent with that key, and adds it if it is new.
+func (t *Tree) Child(parent uint32, key uint64) uint32 {
+	if t.keys[parent+1] == key|followsParent {
+		return parent + 1
 	}
-	return node
+	if int(parent) < len(t.parents)-1 { // the newest node has no children
+		if node := t.branch(parent, key).node; node != 0 {
+			return node
+		}
+	}
+	return t.Append(parent, key)
 }
 
 // branch returns where the child is, or where there is room for it.
@@ -62,20 +58,17 @@ func (t *Tree) branch(parent uint32, key uint64) *branch {
 	}
 }
 
-// Append adds new nodes for a path that is not empty, even if it has some.
-func (t *Tree) Append(parent uint32, path []uint64) uint32 {
-	first := uint32(len(t.parents))
-	t.keys, t.parents = grown(t.keys, len(path))[:first], grown(t.parents, len(path))
-	for i, key := range path {
-		t.keys = append(t.keys, key|followsParent)
-		t.parents = append(t.parents, first+uint32(i)-1)
+// Append adds a child even if parent has one with that key.
+func (t *Tree) Append(parent uint32, key uint64) uint32 {
+	node := uint32(len(t.parents))
+	t.keys, t.parents = append(grown(t.keys, 1), 0), append(grown(t.parents, 1), parent)
+	if parent == node-1 {
+		t.keys[node] = key | followsParent
+	} else {
+		t.keys[node] = key
+		t.addBranch(branch{parent, node})
 	}
-	t.keys = append(t.keys, 0)
-	if parent != first-1 {
-		t.keys[first], t.parents[first] = path[0], parent
-		t.addBranch(branch{parent, first})
-	}
-	return uint32(len(t.parents) - 1)
+	return node
 }
 
 func (t *Tree) addBranch(b branch) {
