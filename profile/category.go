@@ -82,7 +82,7 @@ func (p *Profile) InternCategory(name string, color Color) Category {
 		p.misuse(call, "category %q: %q is not one of the colours %v", name, color, format.CategoryColors)
 		color = Grey
 	}
-	return p.category(p.internCategory(call, CategoryInfo{Name: name, Color: color}))
+	return p.category(p.internCategory(call, CategoryInfo{Name: valid(name), Color: color}))
 }
 
 // InternSubcategory returns the subcategory of c with that name. Subcategories
@@ -94,7 +94,7 @@ func (p *Profile) InternSubcategory(c Category, name string) Category {
 		return Category{}
 	}
 	info := p.categories.info(ref.Index() + 1)
-	if info.Subcategory = name; name == otherCategory {
+	if info.Subcategory = valid(name); name == otherCategory {
 		info.Subcategory = ""
 	}
 	return p.category(p.internCategory(call, info))

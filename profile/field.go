@@ -88,13 +88,13 @@ func shapeOf(f Format, columns []TableColumn) shape {
 // standsAlone reports whether the value can be written without the string array
 // and is not a table, as a table's cell or a line of the information panel must.
 func (s shape) standsAlone() bool {
-	return s.encoding != format.Unknown && s.encoding != format.StringIndex && s.encoding != format.Table
+	return s.encoding != format.Unknown && s.encoding != format.StringIndex && s.encoding != format.Rows
 }
 
 // mismatch returns what s takes, or "" if v is that.
 func (p *Profile) mismatch(s shape, v Value) string {
 	switch e := s.encoding; {
-	case e == format.Literal || e == format.StringIndex:
+	case e.IsText():
 		if v.kind != textValue && (v.kind != internedValue || handle.Owner(v.bits>>32) != p.owner) {
 			return "Text, or Interned with a string of this profile"
 		}
@@ -106,7 +106,7 @@ func (p *Profile) mismatch(s shape, v Value) string {
 		if v.kind != listValue || slices.ContainsFunc(v.items, func(item Value) bool { return p.mismatch(shape{encoding: format.Literal}, item) != "" }) {
 			return "a List of Text"
 		}
-	case e == format.Table:
+	case e == format.Rows:
 		if v.kind != listValue || slices.ContainsFunc(v.items, func(row Value) bool { return !p.isRow(s.cells, row) }) {
 			return "a List of rows, each a List with a value for every column"
 		}

@@ -73,7 +73,7 @@ func (p *Profile) internFrame(call string, info FrameInfo) frameKey {
 	if s == (site{function: s.function}) {
 		return labelKeys | frameKey(s.function)
 	}
-	if s == (site{function: s.function, library: s.library, address: s.address}) && p.text(s.function) == hexName(uint64(s.address)) {
+	if s == (site{library: s.library, address: s.address}) {
 		return p.libraries[s.library-1].addresses | frameKey(s.address)
 	}
 	row, _ := p.sites.Intern(s)
@@ -116,8 +116,8 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		if info.Module == p.libraryIDs.Rows[lib-1].Name {
 			info.Module = ""
 		}
-		if info.Function == "" {
-			info.Function = hexName(uint64(info.Address))
+		if s.symbol == 0 && info.Function == hexName(uint64(info.Address)) {
+			info.Function = "" // as unnamed as one that never had a name
 		}
 	}
 	s.function, s.module = p.intern(info.Function), p.intern(info.Module)
@@ -137,6 +137,9 @@ func (p *Profile) describeSite(s site) FrameInfo {
 		info.Library, info.Address = p.library(s.library-1), s.address
 		info.Symbol = symtab.Symbol{Address: s.symbolAddress, Size: s.symbolSize, Name: p.text(s.symbol)}
 		info.Module = cmp.Or(info.Module, p.libraryIDs.Rows[s.library-1].Name)
+		if info.Function == "" {
+			info.Function = hexName(uint64(s.address))
+		}
 	}
 	return info
 }

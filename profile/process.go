@@ -71,6 +71,7 @@ func (proc *Process) SetEnd(t time.Duration) { proc.life.setEnd(proc.profile, "P
 // SetLabel gives the process a key and a value, such as "region" and "eu". The
 // viewer lists them in its information panel, and [Read] restores them.
 func (proc *Process) SetLabel(key, value string) {
+	key = valid(key)
 	if i := slices.IndexFunc(proc.labels, func(l label) bool { return l.key == key }); i >= 0 {
 		proc.labels[i].value = value
 	} else {

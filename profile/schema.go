@@ -22,7 +22,7 @@ type MarkerSchema struct {
 	// "CompositorScreenshot" for Firefox.
 	Name        string
 	Description string
-	Fields      []Field
+	Fields      []Field // up to 256
 
 	// Display lists where the markers appear: the chart and the table if empty.
 	Display []Location
@@ -86,6 +86,9 @@ const (
 	GraphTeal    GraphColor = "teal"
 	GraphYellow  GraphColor = "yellow"
 )
+
+// maxFields is bounded because every marker stores a tag for each.
+const maxFields = 256
 
 // A schemaID is a row of schemaTable plus one, or 0 for none.
 type schemaID = uint32
@@ -197,6 +200,9 @@ func (s MarkerSchema) check() error {
 	if s.Name == "" || slices.Contains(format.ReservedMarkerTypes, s.Name) {
 		return fmt.Errorf("the name is empty, or one of %v, which the viewer keeps for Firefox", format.ReservedMarkerTypes)
 	}
+	if len(s.Fields) > maxFields {
+		return fmt.Errorf("it has %d fields, more than the limit of %d", len(s.Fields), maxFields)
+	}
 	var err error
 	encodings := map[string]format.Encoding{}
 	for _, f := range s.Fields {
@@ -212,7 +218,7 @@ func (s MarkerSchema) check() error {
 	for _, g := range s.Graphs {
 		err = cmp.Or(err, g.check(encodings[g.Key]))
 	}
-	if e := encodings[s.ColorField]; s.ColorField != "" && e != format.Literal && e != format.StringIndex {
+	if s.ColorField != "" && !encodings[s.ColorField].IsText() {
 		err = cmp.Or(err, fmt.Errorf("the ColorField %q is not the key of a text field", s.ColorField))
 	}
 	return err
@@ -225,7 +231,7 @@ func (f Field) check() error {
 		return fmt.Errorf("a field cannot have the key %q", f.Key)
 	case s.encoding == format.Unknown:
 		return fmt.Errorf("field %q: %q is not a Format", f.Key, f.Format)
-	case (s.encoding == format.Table) != (len(f.Columns) > 0):
+	case (s.encoding == format.Rows) != (len(f.Columns) > 0):
 		return fmt.Errorf("field %q: a table needs Columns, and no other format has them", f.Key)
 	}
 	for i, cell := range s.cells {

@@ -37,12 +37,8 @@ func (th *Thread) AddSpan(start, end time.Duration, s Stack) {
 	}
 }
 
-// appendSpanSamples turns each stretch in which one span is innermost into a sample.
-func (th *Thread) appendSpanSamples(rows []sampleRow) []sampleRow {
-	unit := time.Millisecond
-	if th.WeightType() == WeightSamples {
-		unit = th.process.profile.options.Interval
-	}
+// flatSpans returns, in order, each stretch of time in which one span is innermost.
+func (th *Thread) flatSpans() (flat []stackSpan) {
 	// Outer spans first. A callee's node is always above its caller's.
 	slices.SortStableFunc(th.spans, func(a, b stackSpan) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), cmp.Compare(a.node, b.node))
@@ -53,15 +49,10 @@ func (th *Thread) appendSpanSamples(rows []sampleRow) []sampleRow {
 		for len(open) > 0 && now < until {
 			inner := open[len(open)-1]
 			if end := min(inner.end, until); end > now {
-				rows = append(rows, sampleRow{time: now, node: inner.node, weight: float64(uint64(end-now)) / float64(unit)})
-				now = end
+				flat, now = append(flat, stackSpan{now, end, inner.node}), end
 			}
 			if inner.end <= now {
 				open = open[:len(open)-1]
-				// The stack chart draws a sample up to the next, so a gap needs an empty one.
-				if len(open) == 0 && now < until {
-					rows = append(rows, sampleRow{time: now})
-				}
 			}
 		}
 		now = until
@@ -71,5 +62,21 @@ func (th *Thread) appendSpanSamples(rows []sampleRow) []sampleRow {
 		open = append(open, s)
 	}
 	advance(math.MaxInt64)
+	return flat
+}
+
+func (th *Thread) appendSpanSamples(rows []sampleRow) []sampleRow {
+	unit := time.Millisecond
+	if th.WeightType() == WeightSamples {
+		unit = th.process.profile.options.Interval
+	}
+	flat := th.flatSpans()
+	for i, s := range flat {
+		rows = append(rows, sampleRow{time: s.start, node: s.node, weight: float64(uint64(s.end-s.start)) / float64(unit)})
+		// The stack chart draws a sample up to the next, so a gap needs an empty one.
+		if i+1 == len(flat) || flat[i+1].start > s.end {
+			rows = append(rows, sampleRow{time: s.end})
+		}
+	}
 	return rows
 }

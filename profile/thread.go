@@ -32,9 +32,13 @@ const (
 // tid is the pid is the main thread. A tid may be used again: each Thread is a
 // track of its own.
 func (proc *Process) AddThread(name string, tid int, start time.Duration) *Thread {
+	return proc.addThread(name, tid, start, tid == proc.pid)
+}
+
+func (proc *Process) addThread(name string, tid int, start time.Duration, main bool) *Thread {
 	th := &Thread{process: proc, name: name, tid: tid, life: lifetime{start: start}}
 	proc.threads = append(proc.threads, th)
-	if tid == proc.pid && proc.main == nil {
+	if main && proc.main == nil {
 		proc.main = th
 	}
 	return th

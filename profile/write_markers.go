@@ -88,7 +88,7 @@ func writeValue(w *jsonstream.Writer, s shape, v Value) {
 			w.String(item.text)
 		}
 		w.EndArray()
-	case format.Table:
+	case format.Rows:
 		w.BeginArray()
 		for _, row := range v.items {
 			w.BeginArray()

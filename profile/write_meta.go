@@ -44,9 +44,9 @@ func (w *writer) meta() *format.Meta {
 
 func (w *writer) category(group []categoryID) format.Category {
 	info := w.p.categories.info(group[0])
-	c := format.Category{Name: valid(info.Name), Color: string(info.Color), Subcategories: []string{otherCategory}}
+	c := format.Category{Name: info.Name, Color: string(info.Color), Subcategories: []string{otherCategory}}
 	for _, id := range group[1:] {
-		c.Subcategories = append(c.Subcategories, valid(w.p.categories.info(id).Subcategory))
+		c.Subcategories = append(c.Subcategories, w.p.categories.info(id).Subcategory)
 	}
 	return c
 }

@@ -109,14 +109,18 @@ func (w *writer) writeSamples(th *Thread) {
 	}
 	w.EndArray()
 
-	w.Key("timeDeltas").BeginArray()
-	times := c.times.Reader()
-	var gap int64
-	for i := range c.count {
-		if gap += times.NextSigned(); i == 0 {
+	if c.extent.end-c.extent.start >= 0 {
+		w.Key("timeDeltas").BeginArray()
+		times := c.times.Reader()
+		var gap int64
+		for range c.count {
+			gap += times.NextSigned()
 			w.Millis(gap)
-		} else {
-			w.UnsignedMillis(uint64(gap))
+		}
+	} else { // a gap would not fit a Duration
+		w.Key("time").BeginArray()
+		for r := range c.rows() {
+			w.Millis(int64(r.time))
 		}
 	}
 	w.EndArray()

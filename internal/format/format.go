@@ -61,7 +61,7 @@ const (
 	PID // as on a thread: a string
 	TID // as on a thread: a number or a string
 	List
-	Table
+	Rows // a table
 )
 
 // Encodings gives the encoding of each field format.
@@ -72,8 +72,11 @@ var Encodings = map[string]Encoding{
 	"microseconds": Micros, "nanoseconds": Nanos,
 	"integer": Integer, "hexadecimal": Integer,
 	"bytes": Decimal, "decimal": Decimal, "percentage": Decimal,
-	"pid": PID, "tid": TID, "list": List, "table": Table,
+	"pid": PID, "tid": TID, "list": List, "table": Rows,
 }
+
+// IsText reports whether the value is a string, in either form.
+func (e Encoding) IsText() bool { return e == Literal || e == StringIndex }
 
 // IsDuration reports whether the value is a number of some unit of time.
 func (e Encoding) IsDuration() bool { return e == Millis || e == Micros || e == Nanos }

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"bytes"
+	"errors"
 	"time"
 
 	json "github.com/goccy/go-json"
@@ -47,6 +49,19 @@ type Time time.Duration
 func (t Time) MarshalJSON() ([]byte, error) {
 	return jsonstream.Marshal(func(w *jsonstream.Writer) { w.Millis(int64(t)) }), nil
 }
+
+// UnmarshalJSON reads t to the nearest nanosecond.
+func (t *Time) UnmarshalJSON(text []byte) error {
+	v := jsonstream.NewBytesReader(text).Value()
+	nanos, _, fits := v.Number.Scaled(nanosDecimals)
+	if v.Kind != jsonstream.Numeric || !fits {
+		return errNotATime
+	}
+	*t = Time(nanos)
+	return nil
+}
+
+var errNotATime = errors.New("not a number of milliseconds within 292 years of 0")
 
 // Units are the units of the sample columns.
 type Units struct {
@@ -121,7 +136,7 @@ type tableFormat struct {
 
 // MarshalJSON writes the name, or the object of a table.
 func (f FieldFormat) MarshalJSON() ([]byte, error) {
-	if Encodings[f.Name] == Table {
+	if Encodings[f.Name] == Rows {
 		return json.Marshal(tableFormat(f))
 	}
 	return json.Marshal(f.Name)
@@ -129,7 +144,7 @@ func (f FieldFormat) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads either form.
 func (f *FieldFormat) UnmarshalJSON(text []byte) error {
-	if text[0] == '{' {
+	if bytes.HasPrefix(text, []byte("{")) {
 		return json.Unmarshal(text, (*tableFormat)(f))
 	}
 	return json.Unmarshal(text, &f.Name)

@@ -99,11 +99,10 @@ func (w *Writer) HexString(v uint64) {
 }
 
 // Millis writes nanoseconds as milliseconds, exactly.
-func (w *Writer) Millis(nanos int64) { w.UnsignedMillis(w.sign(nanos)) }
-
-// UnsignedMillis is Millis for the difference of two ordered times, which may
-// not fit an int64.
-func (w *Writer) UnsignedMillis(nanos uint64) { w.decimal(nanos/1e6, uint32(nanos%1e6)) }
+func (w *Writer) Millis(nanos int64) {
+	magnitude := w.sign(nanos)
+	w.decimal(magnitude/1e6, uint32(magnitude%1e6))
+}
 
 // Micros writes nanoseconds as microseconds, exactly.
 func (w *Writer) Micros(nanos int64) {

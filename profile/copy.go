@@ -1,0 +1,150 @@
+package profile
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/handle"
+)
+
+// A copier carries items of one profile into another, and with each item only
+// what it refers to.
+type copier struct {
+	call     string
+	from, to *Profile
+	shift    time.Duration // is added to every time
+
+	// These are 0 until the item has been copied.
+	nodes     []uint32
+	libraries []optional
+	schemas   []schemaID
+	pending   []uint32 // scratch space for node
+}
+
+func newCopier(call string, from, to *Profile) *copier {
+	return &copier{
+		call: call, from: from, to: to,
+		nodes:     make([]uint32, from.stacks.Len()),
+		libraries: make([]optional, len(from.libraries)),
+		schemas:   make([]schemaID, len(from.schemas.rows)),
+	}
+}
+
+func (c *copier) time(t time.Duration) time.Duration { return shifted(t, c.shift) }
+
+func (c *copier) lifetime(l lifetime) lifetime {
+	return lifetime{c.time(l.start), c.time(l.end), l.ended}
+}
+
+func (c *copier) category(id categoryID) categoryID {
+	if id == 0 {
+		return 0
+	}
+	return c.to.internCategory(c.call, c.from.categories.info(id))
+}
+
+func (c *copier) library(row uint32) uint32 {
+	if c.libraries[row] == 0 {
+		lib := c.to.internLibrary(c.from.libraryIDs.Rows[row])
+		from, to := c.from.libraries[row], &c.to.libraries[lib]
+		if to.symbols == nil {
+			to.symbols = from.symbols
+		}
+		if to.category == 0 {
+			to.category = c.category(from.category)
+		}
+		c.libraries[row] = lib + 1
+	}
+	return c.libraries[row] - 1
+}
+
+func (c *copier) stack(s Stack) Stack { return c.to.stack(c.node(c.from.stackNode(c.call, s))) }
+
+func (c *copier) node(node uint32) uint32 {
+	c.pending = c.pending[:0]
+	for n := node; n != 0 && c.nodes[n] == 0; n = c.from.stacks.Parent(n) {
+		c.pending = append(c.pending, n)
+	}
+	for _, n := range slices.Backward(c.pending) {
+		c.nodes[n] = c.to.stacks.Child(c.nodes[c.from.stacks.Parent(n)], c.key(c.from.stacks.Key(n)))
+	}
+	return c.nodes[node]
+}
+
+func (c *copier) key(from frameKey) frameKey {
+	s, offset := c.from.splitKey(from)
+	var key frameKey
+	switch s.kind() {
+	case labelSpace:
+		key = labelKeys | frameKey(c.to.intern(c.from.text(offset)))
+	case unmappedSpace:
+		key = c.to.keyIn(makeSpace(unmappedSpace, s.index()), offset)
+	case siteSpace:
+		key = c.to.internFrame(c.call, c.site(c.from.sites.Rows[offset]))
+	case librarySpace:
+		lib := c.library(s.index())
+		if c.to.libraries[lib].resolved[offset] == nil {
+			c.to.learn(c.call, lib, offset, mapped(c.from.libraries[s.index()].resolved[offset], c.site))
+		}
+		key = c.to.libraries[lib].addresses | frameKey(offset)
+	}
+	return c.to.withCategory(key, c.category(s.category()))
+}
+
+func (c *copier) site(s site) FrameInfo {
+	info := c.from.describeSite(s)
+	if s.library != 0 {
+		info.Library = c.to.library(c.library(s.library - 1))
+	}
+	if text, ok := c.from.Source(info.File); ok {
+		c.to.SetSource(info.File, text)
+	}
+	return info
+}
+
+func (c *copier) sample(to *Thread, r sampleRow) {
+	to.samples.add(c.time(r.time), c.node(r.node), r.cpu, r.weight)
+}
+
+func (c *copier) span(to *Thread, s stackSpan) {
+	to.spans = append(to.spans, stackSpan{c.time(s.start), c.time(s.end), c.node(s.node)})
+}
+
+func (c *copier) allocation(to *Thread, a Allocation) {
+	to.AddAllocationAt(c.time(a.Time), c.stack(a.Stack), a.Bytes, a.Address)
+}
+
+// marker changes values.
+func (c *copier) marker(to *Thread, m Marker, values []Value) {
+	m.Timing.Start, m.Timing.End = c.time(m.Timing.Start), c.time(m.Timing.End)
+	m.Category, m.Stack = c.to.category(c.category(c.from.categoryID(c.call, m.Category))), c.stack(m.Stack)
+	if id := optionalRow(c.from, c.call, "marker type", handle.Ref[handle.Schemas](m.Type)); id != 0 {
+		schema := c.from.schemas.row(id).MarkerSchema
+		if c.schemas[id-1] == 0 {
+			c.schemas[id-1], _ = c.to.schemas.internRenaming(schema) // it was valid where it came from
+		}
+		m.Type = c.to.markerType(c.schemas[id-1])
+		for i, f := range schema.Fields {
+			values[i] = c.value(f.Format, f.Columns, values[i])
+		}
+	}
+	to.addMarker(c.call, m, values)
+}
+
+// value shifts the moments in v, in place.
+func (c *copier) value(f Format, columns []TableColumn, v Value) Value {
+	if t, ok := v.Duration(); ok && f == FormatTime {
+		return Duration(c.time(t))
+	}
+	for _, row := range v.items {
+		for i, column := range columns {
+			row.items[i] = c.value(column.Format, nil, row.items[i])
+		}
+	}
+	return v
+}
+
+func (c *copier) info(info Info) Info {
+	info.Value = c.value(info.Format, nil, info.Value)
+	return info
+}

@@ -1,0 +1,170 @@
+package profile
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// A Selection is the part of a profile that [Profile.Cut] keeps.
+// The zero Selection is all of it.
+type Selection struct {
+	// Start and End bound the times; End is excluded. If both are 0, all times are
+	// kept. For an open end, use math.MaxInt64.
+	Start, End time.Duration
+	// Process and Thread, if not nil, say which to keep.
+	Process func(*Process) bool
+	Thread  func(*Thread) bool
+}
+
+// Cut returns a new profile with a part of p, and leaves p as it is. Times keep
+// their values. Spans and markers that reach into the range are trimmed to it.
+// A process is left out if it has threads and none is kept, or if it did not exist
+// during the range and has nothing in it; the same goes for a thread.
+//
+// The result holds only the stacks, names and libraries that it uses, and no
+// mappings. The handles of p do not work in it.
+func (p *Profile) Cut(s Selection) *Profile {
+	const call = "Cut"
+	c := cutter{copier: newCopier(call, p, New(p.options)), window: span{math.MinInt64, math.MaxInt64, true}, keepThread: s.Thread}
+	c.to.info, c.to.recorded = slices.Clone(p.info), p.recorded
+	if s.Start != 0 || s.End != 0 {
+		if s.End <= s.Start {
+			c.to.misuse(call, "the range %v to %v is empty", s.Start, s.End)
+			return c.to
+		}
+		c.window = span{s.Start, s.End - 1, true}
+		start, end := p.TimeRange()
+		c.to.recorded = span{max(start, s.Start), min(end, s.End), start < s.End && s.Start < end}
+	}
+	for _, proc := range p.processes {
+		if s.Process == nil || s.Process(proc) {
+			c.cutProcess(proc)
+		}
+	}
+	return c.to
+}
+
+type cutter struct {
+	*copier
+	window     span
+	keepThread func(*Thread) bool
+}
+
+func (c cutter) has(t time.Duration) bool { return c.window.start <= t && t <= c.window.end }
+
+// overlaps reports whether an interval, whose end is excluded, is in the window at all.
+func (c cutter) overlaps(start, end time.Duration) bool {
+	return c.has(start) || start < c.window.start && c.window.start < end
+}
+
+func (c cutter) trim(t time.Duration) time.Duration {
+	return min(max(t, c.window.start), shifted(c.window.end, 1))
+}
+
+func (c cutter) existed(l lifetime) bool {
+	return l.start <= c.window.end && (!l.ended || l.end >= c.window.start)
+}
+
+func (c cutter) cutProcess(from *Process) {
+	threads := map[*Thread]*Thread{}
+	for _, th := range from.threads {
+		if c.keepThread == nil || c.keepThread(th) {
+			threads[th] = nil
+		}
+	}
+	if len(threads) == 0 && len(from.threads) > 0 {
+		return
+	}
+	to := c.to.AddProcess(from.name, from.pid, 0)
+	to.life, to.labels = from.life, slices.Clone(from.labels)
+	inUse := map[*Thread]bool{}
+	for _, th := range from.threads {
+		if _, keep := threads[th]; keep {
+			into := c.cutThread(to, th)
+			threads[th], inUse[into] = into, c.existed(th.life) && c.existed(from.life) || into.samples.count+len(into.spans)+into.markers.count > 0
+		}
+	}
+	for _, a := range from.allocations {
+		if th := threads[a.Thread]; th != nil && c.has(a.Time) {
+			c.allocation(th, a)
+			inUse[th] = true
+		}
+	}
+	if to.threads = slices.DeleteFunc(to.threads, func(th *Thread) bool { return !inUse[th] }); !inUse[to.main] {
+		to.main = nil
+	}
+	hasCounts := false
+	for _, counter := range from.counters {
+		hasCounts = c.cutCounter(to, counter) || hasCounts
+	}
+	if len(to.threads) == 0 && !hasCounts && !c.existed(from.life) {
+		c.to.processes = c.to.processes[:len(c.to.processes)-1]
+	}
+}
+
+func (c cutter) cutThread(proc *Process, from *Thread) *Thread {
+	to := c.addThread(proc, from)
+	to.life = from.life
+	for r := range from.samples.rows() {
+		if c.has(r.time) {
+			c.sample(to, r)
+		}
+	}
+	// Trimming can make spans equal, and so hide which one was inside.
+	for _, s := range from.flatSpans() {
+		if c.overlaps(s.start, s.end) {
+			c.span(to, stackSpan{c.trim(s.start), c.trim(s.end), s.node})
+		}
+	}
+	extents := from.markers.extents()
+	for m, values := range from.Markers() {
+		if c.overlaps(extents[0].start, extents[0].end) {
+			m.Timing.Start, m.Timing.End = c.trim(m.Timing.Start), c.trim(m.Timing.End)
+			c.marker(to, m, values)
+		}
+		extents = extents[1:]
+	}
+	return to
+}
+
+// extents returns how long each marker lasts, once starts and ends are paired.
+func (c *markerColumns) extents() []span {
+	extents := make([]span, 0, c.count)
+	open := map[uint32][]int{}
+	for head := range c.allHeads() {
+		extent := span{head.timing.Start, head.timing.End, true}
+		switch starts := open[head.name]; {
+		case head.timing.Phase == PhaseIntervalStart:
+			extent.end, open[head.name] = math.MaxInt64, append(starts, len(extents))
+		case head.timing.Phase == PhaseIntervalEnd && len(starts) == 0:
+			extent.start = math.MinInt64
+		case head.timing.Phase == PhaseIntervalEnd:
+			start := &extents[starts[len(starts)-1]]
+			start.end, open[head.name] = extent.end, starts[:len(starts)-1]
+			extent = *start
+		}
+		extents = append(extents, extent)
+	}
+	return extents
+}
+
+// cutCounter reports whether the counter changed within the window.
+func (c cutter) cutCounter(proc *Process, from *Counter) (changed bool) {
+	to := proc.AddCounter(from.info)
+	var level float64
+	for _, s := range from.samples {
+		if s.Time < c.window.start {
+			level += s.Change
+		}
+	}
+	if level != 0 && !from.info.Rate {
+		to.AddSample(c.window.start, level, 0) // so that the graph starts where it was
+	}
+	for _, s := range from.samples {
+		if c.has(s.Time) {
+			to.samples, changed = append(to.samples, s), true
+		}
+	}
+	return changed
+}

@@ -1,0 +1,123 @@
+package profile
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/jsonstream"
+	"github.com/fxprof/fxprof/library"
+)
+
+// Read reads a profile in the processed format, versions 49 to 75, plain or
+// gzipped. Writing what it returns from one of our own files gives the same bytes.
+// It leaves out what only Firefox writes; docs/format.md has the list, and the
+// limits on input.
+//
+// A file whose tables do not fit together is refused, with the JSON path of the
+// first fault.
+func Read(r io.Reader) (*Profile, error) {
+	doc, err := format.Decode(r)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(doc.Problems, func(p format.Problem) bool { return p.Severity == format.Broken }); i >= 0 {
+		return nil, doc.Problems[i]
+	}
+	l := &loader{doc: doc, p: New(readOptions(&doc.Meta))}
+	l.loadCategories()
+	l.loadLibraries()
+	l.loadSchemas()
+	l.loadThreads()
+	l.loadInfo()
+	if err := doc.Err(); err != nil {
+		return nil, err
+	}
+	// The model has dropped what it cannot hold, which is no misuse by the caller.
+	l.p.misuses = misuseError{}
+	return l.p, nil
+}
+
+// A loader builds a profile from a document that is not broken.
+type loader struct {
+	doc *format.Document
+	p   *Profile
+
+	categories [][]categoryID // by the file's category and subcategory
+	schemas    map[string]loadedSchema
+	processes  map[format.ID]*Process
+
+	tables *format.Tables // of the current thread
+	nodes  []uint32       // one for each of its stacks
+}
+
+func readOptions(m *format.Meta) Options {
+	o := Options{
+		Product: m.Product, Interval: time.Duration(m.Interval), SymbolicateLater: m.Symbolicated != nil && !*m.Symbolicated,
+		OS: m.OS, CPU: m.CPU, LogicalCPUs: m.LogicalCPUs, CommandLine: m.Arguments, ImportedFrom: m.ImportedFrom,
+		TimelineInBytes: m.Units != nil && m.Units.Time == "bytes", KeepThreadOrder: m.KeepThreadOrder,
+	}
+	if m.StartTime != 0 {
+		o.Start = unixEpoch.Add(time.Duration(m.StartTime))
+	}
+	return o
+}
+
+func (l *loader) loadCategories() {
+	p, all := l.p, l.doc.Meta.Categories
+	if i := slices.IndexFunc(all, func(c format.Category) bool { return Color(c.Color) == Grey }); i >= 0 {
+		p.categories = categoryTable{} // the file's default takes the place of ours
+		p.InternCategory(all[i].Name, Grey)
+	}
+	for _, c := range all {
+		category := p.InternCategory(c.Name, Color(c.Color))
+		ids := []categoryID{p.categoryID("Read", category)}
+		for i := 1; i < len(c.Subcategories); i++ {
+			ids = append(ids, p.categoryID("Read", p.InternSubcategory(category, c.Subcategories[i])))
+		}
+		l.categories = append(l.categories, ids)
+	}
+}
+
+// category returns 0 for any index of a file that has no list of categories.
+func (l *loader) category(category, subcategory int64) categoryID {
+	if category < 0 || category >= int64(len(l.categories)) {
+		return 0
+	}
+	ids := l.categories[category]
+	return ids[min(subcategory, int64(len(ids)-1))]
+}
+
+func (l *loader) loadLibraries() {
+	for _, lib := range l.doc.Libs {
+		info := library.LibraryInfo{Name: lib.Name, Path: lib.Path, DebugName: lib.DebugName, DebugPath: lib.DebugPath, Arch: lib.Arch}
+		// An id that does not parse is as good as none.
+		info.DebugID, _ = library.ParseDebugID(lib.BreakpadID)
+		if lib.CodeID != nil {
+			info.CodeID, _ = library.ParseCodeID(*lib.CodeID)
+		}
+		l.p.appendLibrary(info)
+	}
+}
+
+func (l *loader) loadInfo() {
+	m := &l.doc.Meta
+	if m.RangeStart != nil && m.RangeEnd != nil {
+		l.p.SetTimeRange(time.Duration(*m.RangeStart), time.Duration(*m.RangeEnd))
+	}
+	for file, text := range l.doc.Sources() {
+		l.p.SetSource(file, text)
+	}
+	for _, section := range m.Extra {
+		for _, entry := range section.Entries {
+			f := Format(entry.Format.Name)
+			value := l.value(shapeOf(f, nil), jsonstream.NewBytesReader(entry.Value).Value())
+			if proc := l.processes[format.ID(section.PID)]; proc != nil && section.PID != "" {
+				proc.SetLabel(entry.Label, value.String())
+			} else {
+				l.p.AddInfo(Info{section.Label, entry.Label, f, value})
+			}
+		}
+	}
+}

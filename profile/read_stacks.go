@@ -1,0 +1,75 @@
+package profile
+
+import (
+	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// useTables makes l.nodes hold the stacks of t.
+//
+// Tables that threads share are kept row for row, duplicates included, so that
+// they are written again as they were. Those of single threads repeat each
+// other, and are interned.
+func (l *loader) useTables(t *format.Tables) {
+	if l.tables == t {
+		return
+	}
+	p, version := l.p, l.doc.Meta.Version
+	l.tables, l.nodes = t, make([]uint32, 0, t.StackCount())
+
+	type loadedFrame struct {
+		key             frameKey
+		row             uint32 // of p.frames
+		depth, maxDepth uint8
+		loaded          bool
+	}
+	count, frameAt := t.Frames(version)
+	frames := make([]loadedFrame, count)
+	var depths []uint8 // one for each stack
+	for s := range t.Stacks(version) {
+		var parent uint32
+		deepest := 0
+		if s.Parent >= 0 {
+			parent, deepest = l.nodes[s.Parent], int(depths[s.Parent])+1
+		}
+		f := &frames[s.Frame]
+		if !f.loaded || int(f.depth) != min(int(f.maxDepth), deepest) {
+			raw := frameAt(s.Frame)
+			f.maxDepth, f.depth = uint8(raw.InlineDepth), uint8(min(int(raw.InlineDepth), deepest))
+			f.key = l.frameKey(raw, int(f.depth))
+			if version >= format.SharedTables && f.loaded {
+				f.row, _ = p.frames.Intern(f.key)
+			} else if version >= format.SharedTables {
+				f.row = p.frames.Append(f.key)
+			}
+			f.loaded = true
+		}
+		depths = append(depths, f.depth)
+		if version >= format.SharedTables {
+			l.nodes, p.stackFrames = append(l.nodes, p.stacks.Append(parent, f.key)), append(p.stackFrames, f.row)
+		} else {
+			l.nodes = append(l.nodes, p.stacks.Child(parent, f.key))
+		}
+	}
+}
+
+func (l *loader) frameKey(f format.Frame, depth int) frameKey {
+	info := FrameInfo{
+		Function: f.Function, Module: f.Resource, File: f.File,
+		Line: int(f.Line), Column: int(f.Column), StartLine: int(f.StartLine), StartColumn: int(f.StartColumn),
+		JS: f.JS, RelevantForJS: f.RelevantForJS, InlineDepth: depth,
+	}
+	if f.Lib >= 0 && f.Address >= 0 {
+		info.Library, info.Address = l.p.library(uint32(f.Lib)), uint32(f.Address)
+		info.Symbol = symtab.Symbol{Address: uint32(f.SymbolAddress), Size: uint32(f.SymbolSize), Name: f.Symbol}
+	}
+	return l.p.withCategory(l.p.internFrame("Read", info), l.category(int64(f.Category), int64(f.Subcategory)))
+}
+
+// node returns the node of a stack of the current tables, or 0 for null.
+func (l *loader) node(stack int64) uint32 {
+	if stack == format.Null {
+		return 0
+	}
+	return l.nodes[stack]
+}

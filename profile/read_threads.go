@@ -1,0 +1,152 @@
+package profile
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/format"
+)
+
+func (l *loader) loadThreads() {
+	l.processes = map[format.ID]*Process{}
+	threads := make([]*Thread, len(l.doc.Threads))
+	byTID := map[threadID]*Thread{}
+	for i, raw := range l.doc.Threads {
+		threads[i] = l.addThread(raw)
+		byTID[threadID{threads[i].process, threads[i].tid}] = threads[i]
+	}
+	for i, raw := range l.doc.Threads {
+		l.useTables(raw.Tables)
+		l.loadSamples(threads[i], raw.Samples)
+		l.loadMarkers(threads[i], raw.Markers)
+		l.loadAllocations(threads[i], raw.Allocations, byTID)
+		raw.Samples, raw.Markers, raw.Allocations = nil, nil, nil // for the garbage collector
+	}
+	for _, raw := range l.doc.Counters {
+		loadCounter(threads[raw.Thread].process, raw)
+	}
+
+	show := func(indexes []int, v Visibility) {
+		for _, i := range indexes {
+			if 0 <= i && i < len(threads) {
+				threads[i].visibility = v
+			}
+		}
+	}
+	// A selection alone would hide all the other threads.
+	if m := &l.doc.Meta; len(m.VisibleThreads) > 0 {
+		show(m.VisibleThreads, Visible)
+		show(m.SelectedThreads, Selected)
+	}
+}
+
+type threadID struct {
+	process *Process
+	tid     int
+}
+
+// parseID reads "123" and "123.1" as 123, and what is no number as 0.
+func parseID(id format.ID) int {
+	digits, _, _ := strings.Cut(string(id), ".")
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func (l *loader) addThread(raw *format.Thread) *Thread {
+	proc := l.processes[raw.PID]
+	first := proc == nil
+	if first {
+		proc = l.p.AddProcess(raw.Name, parseID(raw.PID), time.Duration(raw.ProcessStart))
+		l.processes[raw.PID] = proc
+	}
+	if raw.ProcessName != nil && (first || raw.IsMain) {
+		proc.name = *raw.ProcessName
+	}
+	if raw.ProcessEnd != nil && first {
+		proc.SetEnd(time.Duration(*raw.ProcessEnd))
+	}
+	// The file says which is main: on some systems its tid is not the pid.
+	th := proc.addThread(raw.Name, parseID(raw.TID), time.Duration(raw.Start), raw.IsMain)
+	if raw.End != nil {
+		th.SetEnd(time.Duration(*raw.End))
+	}
+	return th
+}
+
+func (l *loader) loadSamples(th *Thread, t *format.Table) {
+	th.SetWeightType(WeightType(t.WeightType))
+	stacks, cpus, weights := t.Column("stack").Cells(), t.Column("threadCPUDelta").Cells(), t.Column("weight").Cells()
+	weighted, weight := t.Column("weight") != nil, 1.0
+	for _, at := range t.Times() {
+		if weighted {
+			weight = weights.Float()
+		}
+		th.samples.add(time.Duration(at), l.node(stacks.Int()), time.Duration(l.doc.Meta.CPUNanos(cpus.Int())), weight)
+	}
+}
+
+func (l *loader) loadAllocations(th *Thread, t *format.Table, byTID map[threadID]*Thread) {
+	stacks, sizes := t.Column("stack").Cells(), t.Column("weight").Cells()
+	addresses, tids := t.Column("memoryAddress").Cells(), t.Column("threadId").Cells()
+	for _, at := range t.Times() {
+		address := uint64(min(max(addresses.Float(), 0), 1<<64-1<<11)) // the largest float64 that fits
+		owner := byTID[threadID{th.process, int(tids.Int())}]
+		if owner == nil || address == 0 {
+			owner = th
+		}
+		owner.AddAllocationAt(time.Duration(at), l.p.stack(l.node(stacks.Int())), sizes.Int(), address)
+	}
+}
+
+func loadCounter(proc *Process, raw *format.Counter) {
+	c := proc.AddCounter(readCounterInfo(raw))
+	changes, operations := raw.Samples.Column("count").Cells(), raw.Samples.Column("number").Cells()
+	for row, at := range raw.Samples.Times() {
+		change, n := changes.Float(), max(operations.Int(), 0)
+		if row == 0 {
+			change, n = 0, 0 // as the viewer has it
+		}
+		c.AddSample(time.Duration(at), change, int(n))
+	}
+}
+
+func readCounterInfo(raw *format.Counter) CounterInfo {
+	// Older files leave the display, or its tooltip, to the category.
+	info := CounterInfo{Name: raw.Name, Category: raw.Category, Rate: true}
+	for _, preset := range []func(string) CounterInfo{MemoryCounter, BandwidthCounter, PowerCounter} {
+		if candidate := preset(raw.Name); candidate.Category == raw.Category {
+			info = candidate
+		}
+	}
+	if info.Description = raw.Description; raw.Color != "" {
+		info.Color = GraphColor(raw.Color)
+	}
+	d := raw.Display
+	if d == nil {
+		return info
+	}
+	info.Label, info.Unit, info.Color, info.Rate = d.Label, d.Unit, GraphColor(d.Color), d.Graph == rateGraph
+	if info.SortWeight, info.Markers = int(d.SortWeight), ""; d.Markers != nil {
+		info.Markers = Location(*d.Markers)
+	}
+	if d.Tooltip != nil {
+		info.Tooltip = mapped(d.Tooltip, readTooltipRow)
+	}
+	return info
+}
+
+func readTooltipRow(raw format.TooltipRow) TooltipRow {
+	row := TooltipRow{Source: TooltipSource(raw.Source)}
+	if raw.Label != nil {
+		row.Label = *raw.Label
+	}
+	switch f := raw.Format; {
+	case f == nil:
+	case f.Scale != "":
+		row.Unit = TooltipUnit(f.Scale)
+	case f.Unit != "number":
+		row.Unit = TooltipUnit(f.Unit)
+	}
+	return row
+}
