@@ -6,4 +6,6 @@ require (
 	github.com/goccy/go-json v0.12.0
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
 	github.com/klauspost/compress v1.20.5
+	github.com/spf13/pflag v1.1.0
+	golang.org/x/sys v0.50.0
 )

@@ -1,0 +1,56 @@
+package perfevent
+
+// A Handler receives records in the order of their times. A record and its
+// slices are valid only during the call.
+type Handler interface {
+	Sample(*Sample)
+	Mmap(*Mmap)
+	Comm(*Comm)
+	Fork(*Task)
+	Exit(*Task)
+	Lost(*Lost)
+}
+
+// An Origin says which thread caused a record, and when.
+type Origin struct {
+	PID, TID int
+	Time     int64 // nanoseconds on the event's clock
+}
+
+// A Sample is one interruption of a thread.
+type Sample struct {
+	Origin
+	Period uint64 // of the event since the last sample: nanoseconds for a clock
+	// Kernel and User are the two parts of the stack, leaf first. Each starts with
+	// an instruction pointer and goes on with return addresses.
+	Kernel, User []uint64
+}
+
+// An Mmap says that a process has mapped something as executable.
+type Mmap struct {
+	Origin
+	Start, End, Offset uint64
+	Path               string // or a name such as "[vdso]" or "//anon"
+	// The kernel gives one of these two for a file.
+	BuildID []byte
+	Inode   uint64
+}
+
+// A Comm says that a thread has a new name.
+type Comm struct {
+	Origin
+	Name string
+	Exec bool // because its process now runs another program
+}
+
+// A Task is a thread that starts or ends.
+type Task struct {
+	Origin
+	ParentPID, ParentTID int
+}
+
+// Lost says that the kernel has dropped records because a ring was full.
+type Lost struct {
+	Time  int64
+	Count uint64
+}

@@ -1,0 +1,97 @@
+package recorder
+
+import (
+	endian "encoding/binary"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fxprof/fxprof/internal/elfnote"
+	"github.com/fxprof/fxprof/internal/procfs"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// describeHost fills in what the options say about this machine.
+func describeHost(o *profile.Options) {
+	o.OS, o.LogicalCPUs = "Linux "+kernelRelease(), runtime.NumCPU()
+	if f, err := os.Open("/proc/cpuinfo"); err == nil {
+		defer f.Close()
+		first := make([]byte, 1024) // the whole file is slow to make on a large machine
+		n, _ := f.Read(first)
+		_, rest, _ := strings.Cut(string(first[:n]), "model name\t: ")
+		o.CPU, _, _ = strings.Cut(rest, "\n")
+	}
+}
+
+func kernelRelease() string {
+	var name unix.Utsname
+	unix.Uname(&name)
+	return unix.ByteSliceToString(name.Release[:])
+}
+
+// kernelLibraries returns the running kernel and its modules, with their symbols.
+func kernelLibraries() ([]library.LibraryInfo, error) {
+	f, err := os.Open("/proc/kallsyms")
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	modules, err := symtab.ParseKallsyms(f)
+	if err != nil {
+		return nil, err
+	}
+	var libraries []library.LibraryInfo
+	runs := map[string]int{}
+	for i, m := range modules {
+		info := library.LibraryInfo{
+			BaseAVMA: m.Start, AVMARange: library.Range{Start: m.Start, End: m.End},
+			Name: m.Name, DebugName: m.Name, Path: m.Name, DebugPath: m.Name,
+			Arch: map[string]string{"amd64": "x86_64"}[runtime.GOARCH], SymbolTable: m.Table,
+		}
+		if info.Arch == "" {
+			info.Arch = runtime.GOARCH
+		}
+		// Each run of a scattered module counts from its own start, so each must be
+		// a library of its own.
+		if runs[m.Name]++; runs[m.Name] > 1 {
+			info.Path += "#" + strconv.Itoa(runs[m.Name])
+		} else if i == 0 {
+			info.DebugPath = "/usr/lib/debug/boot/vmlinux-" + kernelRelease()
+			info.DebugID, info.CodeID = idsFromNotes("/sys/kernel/notes")
+		} else {
+			info.DebugID, info.CodeID = idsFromNotes("/sys/module/" + m.Name + "/notes/.note.gnu.build-id")
+		}
+		libraries = append(libraries, info)
+	}
+	return libraries, nil
+}
+
+func idsFromNotes(path string) (library.DebugID, library.CodeID) {
+	notes, _ := os.ReadFile(path) // without them the ids are zero
+	return library.IDsFromBuildID(elfnote.BuildID(notes, endian.NativeEndian))
+}
+
+// ownVDSO returns a copy of our vdso, which is every 64-bit process's, or nil.
+func ownVDSO() []byte {
+	mappings, _ := procfs.Mappings(os.Getpid())
+	for _, m := range mappings {
+		if m.Path != vdsoName {
+			continue
+		}
+		memory, err := os.Open("/proc/self/mem")
+		if err != nil {
+			return nil
+		}
+		defer memory.Close()
+		image := make([]byte, m.End-m.Start)
+		if _, err := memory.ReadAt(image, int64(m.Start)); err == nil {
+			return image
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/procfs"
+	"github.com/fxprof/fxprof/internal/terminal"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// drainEvery bounds how long a mapped file has in which to be deleted before we open it.
+const drainEvery = 20 * time.Millisecond
+
+// Config says how to record.
+type Config struct {
+	perfevent.Config
+	Warn func(string)
+}
+
+// A Recording is a process that is being sampled. Call Run next.
+type Recording struct {
+	session *perfevent.Session
+	builder *Builder
+}
+
+// Start starts cmd and records it from its first instruction.
+// If it fails, nothing has run.
+func Start(c Config, cmd *exec.Cmd) (*Recording, error) {
+	return begin(c, cmd.Args, func(r *Recording) error { return r.session.Start(cmd) })
+}
+
+// Attach records a running process.
+func Attach(c Config, pid int) (*Recording, error) {
+	return begin(c, procfs.CommandLine(pid), func(r *Recording) error {
+		if err := r.session.Attach(pid); err != nil {
+			return err
+		}
+		return r.catchUp(pid)
+	})
+}
+
+func begin(c Config, args []string, connect func(*Recording) error) (*Recording, error) {
+	session, err := perfevent.NewSession(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	options := Options{Profile: profile.Options{Interval: c.Interval, CommandLine: terminal.ShellWords(args...)}, VDSO: ownVDSO(), Warn: c.Warn}
+	if len(args) > 0 {
+		options.Profile.Product = filepath.Base(args[0])
+	}
+	describeHost(&options.Profile)
+	if why := session.WhyNoKernel(); why != "" {
+		c.Warn("recording without kernel stacks: " + why)
+	} else {
+		options.Kernel = sync.OnceValues(kernelLibraries)
+		go options.Kernel() // it takes as long as a short command
+	}
+	options.Profile.Start, options.Epoch = time.Now(), perfevent.Now()
+	r := &Recording{session, New(options)}
+	session.Handler = r.builder
+	if err := connect(r); err != nil {
+		session.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// catchUp tells the builder what happened before we attached. The events are
+// already open, so whatever changes meanwhile is in the rings as well.
+func (r *Recording) catchUp(pid int) error {
+	epoch := r.builder.options.Epoch
+	for _, tid := range procfs.Threads(pid) {
+		r.builder.Comm(&perfevent.Comm{Origin: perfevent.Origin{PID: pid, TID: tid, Time: epoch}, Name: procfs.ThreadName(pid, tid)})
+	}
+	mappings, err := procfs.Mappings(pid)
+	for _, m := range mappings {
+		origin := perfevent.Origin{PID: pid, TID: pid, Time: perfevent.Now()}
+		r.builder.Mmap(&perfevent.Mmap{Origin: origin, Start: m.Start, End: m.End, Offset: m.Offset, Inode: m.Inode, Path: m.Path})
+	}
+	return err
+}
+
+// A Result is a finished recording.
+type Result struct {
+	Profile *profile.Profile
+	Lost    uint64 // events of any kind
+}
+
+// Run records until ctx is done. The process runs on. Even with an error, the
+// Result holds what was recorded up to it.
+func (r *Recording) Run(ctx context.Context) (Result, error) {
+	woken := make(chan struct{})
+	stopWaking := context.AfterFunc(ctx, func() {
+		r.session.Wake()
+		close(woken)
+	})
+	var err error
+	for err == nil && ctx.Err() == nil {
+		r.session.Wait(drainEvery)
+		err = r.session.Drain()
+	}
+	end := perfevent.Now()
+	if err == nil {
+		err = r.session.Stop()
+	}
+	if !stopWaking() {
+		<-woken
+	}
+	r.session.Close()
+	if n := r.session.Throttled; n > 0 {
+		r.builder.options.Warn(fmt.Sprintf("the kernel paused sampling %d times because the rate is too high for it: lower --rate", n))
+	}
+	return Result{r.builder.Finish(end), r.session.Lost}, err
+}
