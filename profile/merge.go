@@ -25,8 +25,9 @@ func (p *Profile) Merge(other *Profile) {
 		c.shift = other.options.Start.Sub(p.options.Start)
 	}
 	p.recorded.cover(span{c.time(other.recorded.start), c.time(other.recorded.end), other.recorded.known})
+	earlier := p.info
 	for _, info := range other.info {
-		if info = c.info(info); !slices.ContainsFunc(p.info, func(have Info) bool { return reflect.DeepEqual(have, info) }) {
+		if info = c.info(info); !slices.ContainsFunc(earlier, func(have Info) bool { return reflect.DeepEqual(have, info) }) {
 			p.info = append(p.info, info)
 		}
 	}
@@ -120,7 +121,8 @@ func (c *copier) mergeCounters(to, from *Process) {
 	for _, counter := range from.counters {
 		var into *Counter
 		if i := slices.IndexFunc(earlier, func(have *Counter) bool { return reflect.DeepEqual(have.info, counter.info) }); i >= 0 {
-			into, earlier = earlier[i], slices.Delete(earlier, i, i+1)
+			into = earlier[i]
+			earlier = slices.Delete(earlier, i, i+1)
 		} else {
 			into = to.AddCounter(counter.info)
 		}

@@ -33,7 +33,9 @@ func (th *Thread) AddSpan(start, end time.Duration, s Stack) {
 		if th.weightType == "" && th.samples.count == 0 {
 			th.weightType = WeightMilliseconds
 		}
-		th.spans = append(th.spans, stackSpan{start, end, p.stackNode(call, s)})
+		if node := p.stackNode(call, s); start < end {
+			th.spans = append(th.spans, stackSpan{start, end, node})
+		}
 	}
 }
 

@@ -32,7 +32,8 @@ func (proc *Process) InternStack(rootFirst []frame.Frame) Stack {
 	words, form := p.memoWords(rootFirst)
 	return p.stack(p.memo.Node(proc.memoQuery(words, form), func() (uint32, bool) {
 		misuses := p.misuses.count
-		return proc.internFrames(rootFirst), p.misuses.count == misuses // each misuse must be counted
+		node := proc.internFrames(rootFirst)
+		return node, p.misuses.count == misuses // each misuse must be counted
 	}))
 }
 

@@ -1,0 +1,113 @@
+// Package profiletest holds profiles up against the checker and against Mozilla's
+// own loader.
+package profiletest
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// JSON writes p, which must not have been misused. The result must pass the
+// checker and come out the same when it is read and written again.
+func JSON(t testing.TB, p *profile.Profile) []byte {
+	t.Helper()
+	testenv.Must(t, p.Err())
+	return MisusedJSON(t, p)
+}
+
+// MisusedJSON is JSON for a profile that may have been misused.
+func MisusedJSON(t testing.TB, p *profile.Profile) []byte {
+	t.Helper()
+	first := write(t, p)
+	if second := write(t, read(t, first)); !bytes.Equal(first, second) {
+		at := 0
+		for at < min(len(first), len(second)) && first[at] == second[at] {
+			at++
+		}
+		t.Fatalf("write, read, write differs at byte %d:\n%.300s\n%.300s", at, first[max(at-150, 0):], second[max(at-150, 0):])
+	}
+	return first
+}
+
+func write(t testing.TB, p *profile.Profile) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	if n, err := p.WriteTo(&out); err != nil && !errors.Is(err, profile.ErrMisuse) || n != int64(out.Len()) {
+		t.Fatalf("WriteTo wrote %d bytes and returned %d, %v", out.Len(), n, err)
+	}
+	return out.Bytes()
+}
+
+func read(t testing.TB, file []byte) *profile.Profile {
+	t.Helper()
+	doc, err := format.Decode(bytes.NewReader(file))
+	testenv.Must(t, err)
+	for _, problem := range doc.Problems {
+		if problem.Severity != format.Warning {
+			t.Errorf("check: %v", problem)
+		}
+	}
+	p, err := profile.Read(bytes.NewReader(file))
+	testenv.Must(t, err)
+	testenv.Must(t, p.Err())
+	return p
+}
+
+// ReadFile reads a file, which must pass the checker.
+func ReadFile(t testing.TB, path string) *profile.Profile {
+	t.Helper()
+	file, err := os.ReadFile(path)
+	testenv.Must(t, err)
+	return read(t, file)
+}
+
+// Save writes JSON to a new file and returns its path.
+func Save(t testing.TB, json []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "profile.json")
+	testenv.Must(t, os.WriteFile(path, json, 0o666))
+	return path
+}
+
+// Folded returns the functions of a stack, root first, as in "main;work".
+func Folded(p *profile.Profile, s profile.Stack) string {
+	var names []string
+	for _, f := range p.DescribeStack(s) {
+		names = append(names, f.Function)
+	}
+	return strings.Join(names, ";")
+}
+
+// Threads returns the threads of all processes.
+func Threads(p *profile.Profile) (threads []*profile.Thread) {
+	for proc := range p.Processes() {
+		for th := range proc.Threads() {
+			threads = append(threads, th)
+		}
+	}
+	return threads
+}
+
+// Weights sums the samples of the threads, or of all if none is given, by their Folded stack.
+func Weights(p *profile.Profile, threads ...*profile.Thread) map[string]float64 {
+	if len(threads) == 0 {
+		threads = Threads(p)
+	}
+	weights := map[string]float64{}
+	for _, th := range threads {
+		for s := range th.Samples() {
+			if s.Stack != (profile.Stack{}) {
+				weights[Folded(p, s.Stack)] += s.Weight
+			}
+		}
+	}
+	return weights
+}

@@ -1,0 +1,139 @@
+// Package testenv gives tests the outside tools and compiled programs that they need.
+package testenv
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// Missing skips the test for want of a tool or a permission. If FXPROF_NO_SKIP is
+// set, as it is in CI, it fails the test instead.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("FXPROF_NO_SKIP") != "" {
+		t.Fatalf("missing %s", what)
+	}
+	t.Skipf("missing %s", what)
+}
+
+// Tool returns the path of a program on PATH.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name)
+	}
+	return path
+}
+
+// Linux requires Linux.
+func Linux(t testing.TB) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		Missing(t, "Linux")
+	}
+}
+
+// Run runs a tool, which must succeed, and returns its standard output.
+func Run(t testing.TB, tool string, args ...string) string {
+	t.Helper()
+	return Output(t, exec.Command(Tool(t, tool), args...))
+}
+
+// Output is Run for a command that has been set up.
+func Output(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s%s", cmd, err, out, &stderr)
+	}
+	return string(out)
+}
+
+// Dir is t.TempDir, but any user may work in it.
+func Dir(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	Must(t, os.Chmod(dir, 0o777))
+	Must(t, os.Chmod(filepath.Dir(dir), 0o755))
+	return dir
+}
+
+// Compile builds an ELF file of that name with gcc, g++ or rustc, and returns its path.
+func Compile(t testing.TB, compiler, name string, args ...string) string {
+	t.Helper()
+	Linux(t)
+	for _, arg := range args {
+		if arg == "-fuse-ld=lld" {
+			Tool(t, "ld.lld")
+		}
+	}
+	path := filepath.Join(Dir(t), name)
+	Run(t, compiler, append([]string{"-o", path}, args...)...)
+	return path
+}
+
+// BuildGo builds a Go program, without cgo unless env says otherwise, and returns its path.
+func BuildGo(t testing.TB, name string, env []string, args ...string) string {
+	t.Helper()
+	path := filepath.Join(Dir(t), name)
+	cmd := exec.Command(Tool(t, "go"), append([]string{"build", "-o", path}, args...)...)
+	cmd.Env = append(append(os.Environ(), "CGO_ENABLED=0"), env...)
+	Output(t, cmd)
+	return path
+}
+
+// PerfRecord runs a command under Linux perf and returns the path of the recording.
+func PerfRecord(t testing.TB, command ...string) string {
+	t.Helper()
+	data := filepath.Join(t.TempDir(), "perf.data")
+	record := []string{"record", "-q", "--no-buildid-cache", "-e", "cpu-clock", "-F", "1000", "-g", "-o", data, "--"}
+	if exec.Command(Tool(t, "perf"), append(record, "true")...).Run() != nil {
+		Missing(t, "permission for perf record")
+	}
+	Run(t, "perf", append(record, command...)...)
+	return data
+}
+
+// SamplyImport converts a recording with samply, which asks no server for
+// anything when it only saves, and returns the path of the profile.
+func SamplyImport(t testing.TB, perfData string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "samply.json.gz")
+	Run(t, "samply", "import", "--save-only", "-o", path, perfData)
+	return path
+}
+
+// Must fails the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Equal reports an error unless got and want are deeply equal.
+func Equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
+}
+
+// ErrorHas reports an error unless err has each of the parts in its text.
+func ErrorHas(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got the error %v, want one with %q", err, part)
+		}
+	}
+}

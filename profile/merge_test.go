@@ -1,0 +1,115 @@
+package profile_test
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/profile"
+)
+
+func TestACopyIsTheSame(t *testing.T) {
+	for seed := range uint64(100) {
+		p := randomProfile(seed, nil)
+		before := profiletest.JSON(t, p)
+		merged := profile.New(p.Options())
+		merged.Merge(p)
+		sameDump(t, fmt.Sprint("merged, seed ", seed), merged, p)
+		profiletest.JSON(t, merged)
+		cut := p.Cut(profile.Selection{})
+		sameDump(t, fmt.Sprint("cut, seed ", seed), cut, p)
+		testenv.Equal(t, "the original", string(profiletest.JSON(t, p)), string(before))
+	}
+}
+
+func TestCutsAddUpToTheWhole(t *testing.T) {
+	for seed := range uint64(100) {
+		p := randomProfile(seed, nil)
+		at := time.Duration(seed%30+1) * ms
+		halves := p.Cut(profile.Selection{Start: math.MinInt64, End: at})
+		profiletest.JSON(t, halves)
+		halves.Merge(p.Cut(profile.Selection{Start: at, End: math.MaxInt64}))
+		profiletest.JSON(t, halves)
+		near := func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
+		if got, want := profiletest.Weights(halves), profiletest.Weights(p); !maps.EqualFunc(got, want, near) {
+			t.Fatalf("seed %d:\n got %v\nwant %v", seed, got, want)
+		}
+	}
+}
+
+func TestMergeJoinsWhatContinues(t *testing.T) {
+	start := time.Unix(100, 0)
+	piece := func(offset time.Duration, field profile.Field, value profile.Value) fixture {
+		f := fixtureWith(profile.Options{Start: start.Add(offset)})
+		f.th.AddMarker(profile.Marker{Name: "m", Type: f.InternMarkerType(profile.MarkerSchema{Name: "Kind", Fields: []profile.Field{field}})}, value)
+		f.proc.AddCounter(profile.MemoryCounter("heap")).AddSample(0, 1, 0)
+		f.proc.AddThread("short", 11, 0).SetEnd(ms)
+		return f
+	}
+	first := piece(0, profile.Field{Key: "n", Format: profile.FormatInteger}, profile.Number(1))
+	first.Merge(piece(time.Second, profile.Field{Key: "at", Format: profile.FormatTime}, profile.Duration(ms)).Profile)
+
+	testenv.Equal(t, "threads", len(profiletest.Threads(first.Profile)), 3)
+	testenv.Equal(t, "markers", markersOf(first.th), []string{"m 0 0s-0s [1]", "m 0 1s-1s [1.001s]"})
+	counters := slices.Collect(first.proc.Counters())
+	testenv.Equal(t, "counters", len(counters), 1)
+	testenv.Equal(t, "its samples", slices.Collect(counters[0].Samples()), []profile.CounterSample{{Change: 1}, {Time: time.Second, Change: 1}})
+
+	first.proc.SetEnd(2 * time.Second)
+	first.Merge(newFixture().Profile)
+	testenv.Equal(t, "processes after an end", len(slices.Collect(first.Processes())), 2)
+	profiletest.JSON(t, first.Profile)
+}
+
+func TestCutByTime(t *testing.T) {
+	f := newFixture()
+	f.th.AddSample(9*ms, f.stack("secret"), 0)
+	f.th.AddSample(10*ms, f.stack("kept"), 0)
+	f.th.AddSample(20*ms, f.stack("secret"), 0)
+	for _, m := range []profile.Marker{
+		{Name: "secret", Timing: profile.Interval(0, 10*ms)},
+		{Name: "across", Timing: profile.Interval(5*ms, 25*ms)},
+		{Name: "pair", Timing: profile.IntervalStart(0)},
+		{Name: "pair", Timing: profile.IntervalStart(ms)},
+		{Name: "pair", Timing: profile.IntervalEnd(2 * ms)},
+		{Name: "pair", Timing: profile.IntervalEnd(12 * ms)},
+		{Name: "secret", Timing: profile.IntervalStart(20 * ms)},
+	} {
+		f.th.AddMarker(m)
+	}
+	heap := f.proc.AddCounter(profile.MemoryCounter("heap"))
+	heap.AddSample(0, 100, 0)
+	heap.AddSample(15*ms, 5, 0)
+	f.proc.AddThread("secret", 11, 0).SetEnd(5 * ms)
+	f.AddProcess("secret", 12, 30*ms).AddThread("secret", 12, 30*ms)
+
+	cut := f.Cut(profile.Selection{Start: 10 * ms, End: 20 * ms})
+	th := profiletest.Threads(cut)[0]
+	testenv.Equal(t, "stacks", profiletest.Weights(cut), weights{"kept": 1})
+	testenv.Equal(t, "markers", markersOf(th), []string{"across 1 10ms-20ms []", "pair 2 10ms-10ms []", "pair 3 12ms-12ms []"})
+	testenv.Equal(t, "counter", slices.Collect(slices.Collect(th.Process().Counters())[0].Samples()),
+		[]profile.CounterSample{{Time: 10 * ms, Change: 100}, {Time: 15 * ms, Change: 5}})
+	if bytes.Contains(profiletest.JSON(t, cut), []byte("secret")) {
+		t.Error("the file has something that was cut off")
+	}
+	testenv.ErrorHas(t, f.Cut(profile.Selection{Start: ms}).Err(), "Cut: the range 1ms to 0s is empty")
+}
+
+func TestCutByProcessAndThread(t *testing.T) {
+	f := newFixture()
+	for _, th := range []*profile.Thread{f.th, f.proc.AddThread("worker", 11, 0), f.AddProcess("other", 20, 0).AddThread("far", 20, 0)} {
+		th.AddSample(0, f.stack(th.Name()), 0)
+	}
+	byProcess := f.Cut(profile.Selection{Process: func(proc *profile.Process) bool { return proc.PID() == 10 }})
+	testenv.Equal(t, "by process", profiletest.Weights(byProcess), weights{"main": 1, "worker": 1})
+	byThread := f.Cut(profile.Selection{Thread: func(th *profile.Thread) bool { return !th.IsMain() }})
+	testenv.Equal(t, "by thread", profiletest.Weights(byThread), weights{"worker": 1})
+	testenv.Equal(t, "its processes", len(slices.Collect(byThread.Processes())), 1)
+	profiletest.JSON(t, byThread)
+}
