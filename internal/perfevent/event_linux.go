@@ -86,32 +86,3 @@ func sysctl(name string) (int, bool) {
 	n, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	return n, err == nil
 }
-
-// onlineCPUs returns every CPU that a thread could run on, whatever our own affinity.
-func onlineCPUs() ([]int, error) {
-	text, err := os.ReadFile("/sys/devices/system/cpu/online")
-	if err != nil {
-		return nil, fmt.Errorf("listing the CPUs: %w", err)
-	}
-	return parseCPUList(string(text))
-}
-
-// parseCPUList reads the kernel's form "0-3,8".
-func parseCPUList(list string) (cpus []int, err error) {
-	const maxCPU = 1 << 16
-	for part := range strings.SplitSeq(strings.TrimSpace(list), ",") {
-		low, high, isRange := strings.Cut(part, "-")
-		if !isRange {
-			high = low
-		}
-		first, err1 := strconv.Atoi(low)
-		last, err2 := strconv.Atoi(high)
-		if err1 != nil || err2 != nil || last < first || last > maxCPU || len(cpus) > maxCPU {
-			return nil, fmt.Errorf("%.80q is not a list of CPUs", list)
-		}
-		for cpu := first; cpu <= last; cpu++ {
-			cpus = append(cpus, cpu)
-		}
-	}
-	return cpus, nil
-}

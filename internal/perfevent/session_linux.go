@@ -40,7 +40,7 @@ func NewSession(c Config) (*Session, error) {
 	if s.attr, err = c.attr(); err != nil {
 		return nil, err
 	}
-	if s.cpus, err = onlineCPUs(); err != nil {
+	if s.cpus, err = OnlineCPUs(); err != nil {
 		return nil, err
 	}
 	if s.poller, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {

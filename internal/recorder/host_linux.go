@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fxprof/fxprof/internal/elfnote"
+	"github.com/fxprof/fxprof/internal/perfevent"
 	"github.com/fxprof/fxprof/internal/procfs"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
@@ -18,7 +19,8 @@ import (
 
 // describeHost fills in what the options say about this machine.
 func describeHost(o *profile.Options) {
-	o.OS, o.LogicalCPUs = "Linux "+kernelRelease(), runtime.NumCPU()
+	cpus, _ := perfevent.OnlineCPUs()
+	o.OS, o.LogicalCPUs = "Linux "+kernelRelease(), len(cpus)
 	if f, err := os.Open("/proc/cpuinfo"); err == nil {
 		defer f.Close()
 		first := make([]byte, 1024) // the whole file is slow to make on a large machine
@@ -51,10 +53,7 @@ func kernelLibraries() ([]library.LibraryInfo, error) {
 		info := library.LibraryInfo{
 			BaseAVMA: m.Start, AVMARange: library.Range{Start: m.Start, End: m.End},
 			Name: m.Name, DebugName: m.Name, Path: m.Name, DebugPath: m.Name,
-			Arch: map[string]string{"amd64": "x86_64"}[runtime.GOARCH], SymbolTable: m.Table,
-		}
-		if info.Arch == "" {
-			info.Arch = runtime.GOARCH
+			Arch: strings.Replace(runtime.GOARCH, "amd64", "x86_64", 1), SymbolTable: m.Table,
 		}
 		// Each run of a scattered module counts from its own start, so each must be
 		// a library of its own.

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// sampler is the command, built as users build it, where any user can run it.
+var sampler string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "sampler")
+	if err == nil {
+		sampler = filepath.Join(dir, "sampler.exe") // Windows needs the ending
+		build := exec.Command("go", "build", "-o", sampler, ".")
+		build.Stderr = os.Stderr
+		err = cmp.Or(os.Chmod(dir, 0o755), build.Run())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(dir)
+	m.Run()
+}
+
+// A transcript is output that a test can wait on while it is being written.
+type transcript struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (tr *transcript) Write(b []byte) (int, error) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	return tr.text.Write(b)
+}
+
+func (tr *transcript) String() string {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	return tr.text.String()
+}
+
+// A run is one process, usually of the sampler, in a directory of its own.
+type run struct {
+	*exec.Cmd
+	t              *testing.T
+	stdout, stderr transcript
+}
+
+func command(t *testing.T, name string, args ...string) *run {
+	r := &run{Cmd: exec.Command(name, args...), t: t}
+	r.Dir, r.Stdout, r.Stderr, r.WaitDelay = testenv.Dir(t), &r.stdout, &r.stderr, 5*time.Second
+	return r
+}
+
+func (r *run) start() *run {
+	r.t.Helper()
+	testenv.Must(r.t, r.Start())
+	watchdog := time.AfterFunc(2*time.Minute, func() { r.Process.Kill() })
+	r.t.Cleanup(func() {
+		watchdog.Stop()
+		r.Process.Kill()
+	})
+	return r
+}
+
+func (r *run) await(out *transcript, text string) {
+	r.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(out.String(), text); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.t.Fatalf("no %q in:\n%s%s", text, &r.stdout, &r.stderr)
+		}
+	}
+}
+
+// expect runs the process to its end, and checks its status and what it said.
+func (r *run) expect(status int, said ...string) *run {
+	r.t.Helper()
+	if r.Process == nil {
+		r.start()
+	}
+	r.Wait()
+	if got := r.ProcessState.ExitCode(); got != status {
+		r.t.Fatalf("%v: exit status %d, want %d\n%s%s", r.Args, got, status, &r.stdout, &r.stderr)
+	}
+	for _, text := range said {
+		if n := strings.Count(r.stderr.String(), text); n != 1 {
+			r.t.Errorf("%v said %q %d times:\n%s", r.Args, text, n, &r.stderr)
+		}
+	}
+	return r
+}
+
+func TestUsage(t *testing.T) {
+	for args, want := range map[string]string{
+		"":                           "usage: sampler",
+		"frobnicate":                 `"frobnicate" is not a command`,
+		"record":                     "either a command or --pid",
+		"record --pid 1 -- true":     "either a command or --pid",
+		"record --pid 0":             "not a process id",
+		"record --rate 0 true":       "not between 1 and",
+		"record --rate=100001 true":  "limit of 100000",
+		"record --duration soon ls":  "not a positive duration",
+		"record --duration -1s true": "not a positive duration",
+		"record -o - true":           "standard output",
+		"record --bogus true":        "unknown flag: --bogus",
+		"check":                      "one FILE",
+	} {
+		command(t, sampler, strings.Fields(args)...).expect(2, want)
+	}
+	for _, args := range []string{"record --help", "help check"} {
+		if help := command(t, sampler, strings.Fields(args)...).expect(0).stdout.String(); !strings.Contains(help, "example:\n  sampler ") {
+			t.Errorf("%s has no example:\n%s", args, help)
+		}
+	}
+}
+
+func TestCheck(t *testing.T) {
+	good := profiletest.JSON(t, profile.New(profile.Options{}))
+	command(t, sampler, "check", profiletest.Save(t, good)).expect(0, "version 70, nothing wrong")
+	command(t, sampler, "check", "missing.json").expect(1, "missing.json")
+	command(t, sampler, "check", profiletest.Save(t, good[:100])).expect(1, "cut short")
+
+	r := command(t, sampler, "check", "-")
+	r.Stdin = strings.NewReader(strings.Replace(string(good), `"grey"`, `"\u001b[2J"`, 1))
+	lines := strings.Split(r.expect(1, "2 errors and 0 warnings").stdout.String(), "\n")
+	if want := `error: meta.categories[0].color: "\x1b[2J" is not one of`; len(lines) != 3 || !strings.HasPrefix(lines[1], want) {
+		t.Errorf("got %q, want a second line of %q", lines, want)
+	}
+}

@@ -1,0 +1,114 @@
+package tables
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestColumnGivesBackWhatWasAdded(t *testing.T) {
+	const n = 100_000
+	draw := func(r *rand.Rand) (uint64, int64, float64) {
+		v := r.Uint64() >> r.IntN(64)
+		return v, int64(r.Uint64()) >> r.IntN(64), []float64{float64(v), -float64(v), r.NormFloat64(), math.Inf(1)}[r.IntN(4)]
+	}
+	var c Column
+	for r, i := rand.New(rand.NewPCG(1, 2)), 0; i < n; i++ {
+		u, s, f := draw(r)
+		c.Append(u)
+		c.AppendSigned(s)
+		c.AppendFloat(f)
+	}
+	reader := c.Reader()
+	for r, i := rand.New(rand.NewPCG(1, 2)), 0; i < n; i++ {
+		if u, s, f := draw(r); reader.Next() != u || reader.NextSigned() != s || reader.NextFloat() != f {
+			t.Fatalf("row %d is not %d, %d, %v", i, u, s, f)
+		}
+	}
+	if v := reader.Next(); v != 0 {
+		t.Errorf("%d past the end", v)
+	}
+}
+
+// There are enough mappings here to split and empty blocks.
+func TestMappingsAgreeWithAnArray(t *testing.T) {
+	const size = 5000
+	r := rand.New(rand.NewPCG(3, 4))
+	var m Mappings
+	var deltas [size]uint64 // 0 where unmapped
+	for step := range uint64(30_000) {
+		first := r.Uint64N(size)
+		last, delta := min(first+r.Uint64N(4), size-1), step+1
+		if step%10_000 == 9000 {
+			first, last = 100, 4000
+		}
+		if r.IntN(3) == 0 {
+			m.Remove(first, last)
+			delta = 0
+		} else {
+			m.Add(Mapping{first, last, delta})
+		}
+		for a := first; a <= last; a++ {
+			deltas[a] = delta
+		}
+
+		probe := r.Uint64N(size)
+		want := Mapping{probe, probe, deltas[probe]}
+		for want.First > 0 && deltas[want.First-1] == want.Delta {
+			want.First--
+		}
+		for want.Last+1 < size && deltas[want.Last+1] == want.Delta {
+			want.Last++
+		}
+		if want.Delta == 0 && want.Last == size-1 {
+			want.Last = math.MaxUint64
+		}
+		if got, mapped := m.Around(probe); got != want || mapped != (want.Delta != 0) {
+			t.Fatalf("step %d, address %d: got %v, want %v", step, probe, got, want)
+		}
+	}
+}
+
+// With 28 bits of hash in use, this many stacks do collide.
+func TestMemoIsExactAndBounded(t *testing.T) {
+	var m Memo
+	misses := 0
+	ask := func(n uint32, version uint64) {
+		want := n + uint32(version)
+		words := []uint64{uint64(n / 3), 0, 0}[:1+n%3] // some are prefixes of others
+		if got := m.Node(MemoQuery{Words: words, Version: version}, func() (uint32, bool) { misses++; return want, true }); got != want {
+			t.Fatalf("got node %d, want %d", got, want)
+		}
+	}
+	for n := range uint32(3 * memoPatience) {
+		ask(n, 1)
+		ask(n/2, 1)
+		ask(n/7, 2)
+	}
+	// A full memo must make room for what is hot now.
+	for misses = 0; misses < memoPatience+2; {
+		before := misses
+		if ask(1<<30, 1); misses == before {
+			return
+		}
+	}
+	t.Error("the memo never took the new stack")
+}
+
+func TestCacheReportsOnlyChangesThatMatter(t *testing.T) {
+	var c MappingCache
+	c.Remember(0x40_1000, Mapping{0x40_0000, 0x7f_ffff, 5})
+	if c.Forget(0x7f00_0000_0000, 0x7f00_0000_ffff) {
+		t.Error("a range that was never translated counts as used")
+	}
+	if key, ok := c.Translate(0x40_2000); !ok || key != 0x40_2005 {
+		t.Errorf("got %#x, %v", key, ok)
+	}
+	for _, r := range [][2]uint64{{0x40_1000, 0x40_1000}, {0, math.MaxUint64}} {
+		c.Remember(0x40_1000, Mapping{0x40_0000, 0x7f_ffff, 5})
+		used := c.Forget(r[0], r[1])
+		if _, ok := c.Translate(0x40_1000); ok || !used {
+			t.Errorf("forgetting %#x: still known %v, used %v", r, ok, used)
+		}
+	}
+}
