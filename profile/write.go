@@ -80,7 +80,7 @@ func (p *Profile) writeJSON(out io.Writer) (int64, error) {
 
 // object writes one of the small, irregular values of package format.
 func (w *writer) object(key string, v any) {
-	text, err := json.MarshalNoEscape(v)
+	text, err := json.Marshal(v)
 	w.Fail(err)
 	w.Key(key).Raw(string(text))
 }

@@ -61,6 +61,7 @@ func newBinaries(options Options) binaries {
 type mappedLibrary struct {
 	library.LibraryInfo
 	binary *binary
+	relativeStart uint32
 }
 
 const vdsoName = "[vdso]"
@@ -78,9 +79,8 @@ func (bs *binaries) describe(m *perfevent.Mmap) (mappedLibrary, bool) {
 		info = b.layout(name, m.BuildID, part)
 		b.layouts[part] = info
 	}
-	info.BaseAVMA += m.Start
-	info.AVMARange = library.Range{Start: m.Start, End: m.End}
-	return mappedLibrary{info, b}, info.BaseAVMA <= m.Start && m.End-info.BaseAVMA <= math.MaxInt32
+	start := -info.BaseAVMA
+	return mappedLibrary{info, b, uint32(start)}, start <= math.MaxInt32 && part.size <= math.MaxInt32-start
 }
 
 // layout describes the library as if the part were mapped at address 0.

@@ -135,7 +135,9 @@ func (b *Builder) Mmap(m *perfevent.Mmap) {
 		proc.RemoveLibMapping(r)
 		return
 	}
-	b.binaries.register(proc.AddLibrary(info.LibraryInfo), info.binary)
+	lib := b.profile.InternLibrary(info.LibraryInfo)
+	proc.AddLibMapping(lib, r, info.relativeStart)
+	b.binaries.register(lib, info.binary)
 	if name := path.Base(info.Path); len(th.name) == maxComm && strings.HasPrefix(name, th.name) {
 		th.rename(name)
 	}
