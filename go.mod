@@ -9,3 +9,5 @@ require (
 	github.com/spf13/pflag v1.1.0
 	golang.org/x/sys v0.50.0
 )
+
+require github.com/ulikunitz/xz v0.5.17

@@ -6,6 +6,7 @@
 //
 //	table := symtab.New([]symtab.Symbol{{Address: 0x2_7000, Size: 0x80, Name: "memcpy"}})
 //
-// [ParseKallsyms] makes the tables of the Linux kernel and its modules.
+// [ParseKallsyms] makes the tables of the Linux kernel and its modules, and
+// [ParsePerfMap] reads the names of JIT code.
 // A [Resolver] is a richer source of names, with files, lines and inlined calls.
 package symtab

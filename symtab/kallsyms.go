@@ -1,8 +1,6 @@
 package symtab
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -25,9 +23,6 @@ type KernelModule struct {
 
 const (
 	kernelName = "[kernel.kallsyms]"
-
-	maxKallsymsLine  = 1 << 16
-	maxKallsymsBytes = 1 << 28
 
 	// kallsyms has no sizes, so a function is taken to end at the next symbol.
 	// Where that one is further away than maxFunctionSize or in another module,
@@ -55,7 +50,7 @@ type kallsym struct {
 func ParseKallsyms(r io.Reader) ([]KernelModule, error) {
 	syms, err := scanKallsyms(r)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("kallsyms: %w", err)
 	}
 	if len(syms) > 0 && !slices.ContainsFunc(syms, func(s kallsym) bool { return s.address != 0 }) {
 		return nil, ErrRestricted
@@ -79,37 +74,19 @@ func ParseKallsyms(r io.Reader) ([]KernelModule, error) {
 	return append(kernel, others...), nil
 }
 
-func scanKallsyms(r io.Reader) ([]kallsym, error) {
-	var syms []kallsym
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, maxKallsymsLine), maxKallsymsLine)
-	number, size := 0, 0
-	for lines.Scan() {
-		line := lines.Bytes()
-		if size += len(line) + 1; size > maxKallsymsBytes {
-			return nil, fmt.Errorf("kallsyms: longer than the limit of %d MiB", maxKallsymsBytes>>20)
-		}
-		if number++; number == 1 {
-			line = bytes.TrimPrefix(line, []byte("\ufeff"))
-		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
-			continue
-		}
-		sym, ok := parseKallsym(string(line))
+func scanKallsyms(r io.Reader) (syms []kallsym, err error) {
+	err = scanLines(r, func(number int, line string) error {
+		sym, ok := parseKallsym(line)
 		if !ok {
-			return nil, fmt.Errorf("kallsyms: line %d is not \"address type name [module]\": %.80q", number, line)
+			return fmt.Errorf("line %d is not \"address type name [module]\": %.80q", number, line)
 		}
 		if len(syms) == cap(syms) {
 			syms = slices.Grow(syms, max(len(syms), 1024))
 		}
 		syms = append(syms, sym)
-	}
-	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, fmt.Errorf("kallsyms: line %d is longer than the limit of %d KiB", number+1, maxKallsymsLine>>10)
-	} else if err != nil {
-		return nil, fmt.Errorf("kallsyms: %w", err)
-	}
-	return syms, nil
+		return nil
+	})
+	return syms, err
 }
 
 func parseKallsym(line string) (kallsym, bool) {
@@ -128,18 +105,6 @@ func parseKallsym(line string) (kallsym, bool) {
 	module, _ := cutField(line) // some kernels add the module's build id
 	sym.module = strings.Trim(module, "[]")
 	return sym, module[0] == '[' && sym.module != ""
-}
-
-func cutField(s string) (field, rest string) {
-	end := 0
-	for end < len(s) && s[end] != ' ' && s[end] != '\t' {
-		end++
-	}
-	next := end
-	for next < len(s) && (s[next] == ' ' || s[next] == '\t') {
-		next++
-	}
-	return s[:end], s[next:]
 }
 
 // isFunction is false for symbols that only end the function before them.

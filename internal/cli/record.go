@@ -1,9 +1,14 @@
 package cli
 
 import (
+	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/fxprof/fxprof/internal/recorder"
 )
 
 var recordCommand = command{
@@ -24,6 +29,9 @@ type recordOptions struct {
 	duration time.Duration // 0 for no limit
 	pid      int           // 0 if there is a command
 	command  []string
+	unwind   recorder.Unwind
+	verbose  bool
+	recorder.Preferences
 }
 
 func setUpRecord(flags *pflag.FlagSet) func([]string) error {
@@ -33,10 +41,18 @@ func setUpRecord(flags *pflag.FlagSet) func([]string) error {
 	rate := flags.IntP("rate", "r", 1000, "take `HZ` samples in each second of CPU time")
 	flags.VarP((*seconds)(&o.duration), "duration", "d", "save after `D`, as in 500ms, 10s or 2m, and let the process run on")
 	flags.IntVarP(&o.pid, "pid", "p", 0, "attach to the running process `N`")
+	flags.BoolVar(&o.Wall, "wall", false, "sample threads while they wait too")
+	unwind := flags.String("unwind", "auto", "find callers by `MODE`: dwarf copies 32 KiB of each stack, fp relies on frame pointers, and auto takes fp for a pure Go program")
+	flags.StringArrayVar(&o.SymbolDirs, "symbol-dir", nil, "look for debug files in `DIR` too; it can be repeated")
+	flags.StringVar(&o.BOLTOriginal, "bolt-original", "", "show a BOLT-optimised binary as `FILE`, the one that it was made from")
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list the files that were tried for symbols")
 
 	return func(args []string) error {
 		attach := flags.Changed("pid")
+		mode := slices.Index([]string{recorder.UnwindAuto: "auto", recorder.UnwindFP: "fp", recorder.UnwindDWARF: "dwarf"}, *unwind)
 		switch {
+		case mode < 0:
+			return usagef("--unwind %q is not auto, fp or dwarf", *unwind)
 		case attach == (len(args) > 0):
 			return usagef("record takes either a command or --pid")
 		case attach && o.pid <= 0:
@@ -46,7 +62,12 @@ func setUpRecord(flags *pflag.FlagSet) func([]string) error {
 		case o.output == "-":
 			return usagef("record cannot write to standard output, which is the command's: give -o a file")
 		}
-		o.command, o.interval = args, time.Second/time.Duration(*rate)
+		for _, dir := range o.SymbolDirs {
+			if _, err := os.ReadDir(dir); err != nil {
+				return fmt.Errorf("--symbol-dir: %w", err)
+			}
+		}
+		o.command, o.interval, o.unwind = args, time.Second/time.Duration(*rate), recorder.Unwind(mode)
 		return record(o)
 	}
 }

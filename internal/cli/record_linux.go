@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
 	"github.com/fxprof/fxprof/internal/recorder"
 	"github.com/fxprof/fxprof/internal/safefile"
 	"github.com/fxprof/fxprof/profile"
@@ -28,14 +26,14 @@ type target interface {
 }
 
 func record(o recordOptions) error {
-	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
-		return fmt.Errorf("record needs amd64 or arm64, and this is %s", runtime.GOARCH)
-	}
 	if err := safefile.CheckWritable(o.output); err != nil {
 		return fmt.Errorf("%w: choose another file with -o", err)
 	}
 	signals := catchSignals()
-	config := recorder.Config{Config: perfevent.Config{Interval: o.interval}, Warn: func(text string) { sayf("%s", text) }}
+	config := recorder.Config{Interval: o.interval, Unwind: o.unwind, Preferences: o.Preferences}
+	if config.Warn = func(text string) { sayf("%s", text) }; o.verbose {
+		config.Explain = config.Warn
+	}
 	var recording *recorder.Recording
 	var t target
 	var err error

@@ -17,6 +17,7 @@ func (l *log) Mmap(m *Mmap)            { l.note("mmap", *m) }
 func (l *log) Comm(c *Comm)            { l.note("comm", *c) }
 func (l *log) Fork(t *Task)            { l.note("fork", *t) }
 func (l *log) Exit(t *Task)            { l.note("exit", *t) }
+func (l *log) Switch(s *Switch)        { l.note("switch", *s) }
 func (l *log) Lost(n *Lost)            { l.note("lost", *n) }
 
 func encode(kind uint32, words ...uint64) []byte {
@@ -65,13 +66,13 @@ func TestParseCPUList(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(encode(recordSample, 1, 2, 3, 4, 4, contextKernel, 5, contextUser, 6))
+	f.Add(encode(recordSample, 1, 2, 3, 4, 4, contextKernel, 5, contextUser, 6, 2, 7, 8, 9, 8))
 	f.Add(encode(recordMmap2, make([]uint64, 12)...))
 	f.Add(encode(recordFork, make([]uint64, 6)...))
 	f.Add(lostAt(1))
 	f.Fuzz(func(t *testing.T, record []byte) {
 		var got log
-		d := Decoder{Handler: &got}
+		d := Decoder{Handler: &got, Registers: 1}
 		if err := d.Decode(record); err != nil && len(got) > 0 {
 			t.Errorf("%v, and yet %v", err, got)
 		}

@@ -16,18 +16,30 @@ import (
 // bitBuildID asks for build ids in mmap records. x/sys has no name for it.
 const bitBuildID = 1 << 34
 
+// sideRecords asks for everything that is not a sample.
+const sideRecords = unix.PerfBitMmap | unix.PerfBitMmap2 | bitBuildID | unix.PerfBitComm | unix.PerfBitCommExec |
+	unix.PerfBitTask | unix.PerfBitContextSwitch
+
 // Without privilege both are needed: some kernels refuse a callchain with only the first.
 const userOnly = unix.PerfBitExcludeKernel | unix.PerfBitExcludeCallchainKernel
 
 // Config says what to sample.
 type Config struct {
-	Interval time.Duration // of a thread's CPU time between its samples
+	Interval  time.Duration // of a thread's CPU time between its samples
+	Registers uint64        // the mask of those to copy
+	StackSize int           // how many bytes of the user stack to copy
+	// AtSwitches asks for a sample each time that a thread leaves its CPU too.
+	// It is granted along with kernel stacks.
+	AtSwitches bool
 }
 
-// ringSize holds about half a second of one busy CPU's samples.
+// ringSize aims to hold half a second of one busy CPU's samples.
 func (c Config) ringSize() int {
-	const typicalSample, smallest, largest = 512, 512 << 10, 8 << 20
-	wanted := min(max(typicalSample*int(time.Second/2/c.Interval), smallest), largest)
+	const withoutStack, smallest, largest = 512, 512 << 10, 16 << 20
+	wanted := min(max((withoutStack+c.StackSize)*int(time.Second/2/c.Interval), smallest), largest)
+	if c.AtSwitches {
+		wanted = largest // there is no telling how often threads will switch
+	}
 	return 1 << bits.Len(uint(wanted-1))
 }
 
@@ -40,10 +52,10 @@ func (c Config) attr() (*unix.PerfEventAttr, error) {
 	attr := &unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Sample: uint64(c.Interval),
 		Sample_type: sampleType, Read_format: unix.PERF_FORMAT_LOST, Clockid: unix.CLOCK_MONOTONIC,
-		Wakeup: minRing, // bytes
+		Sample_regs_user: c.Registers, Sample_stack_user: uint32(c.StackSize),
+		Wakeup: minRing / 2, // bytes
 		Bits: unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitExcludeHv | unix.PerfBitWatermark |
-			unix.PerfBitMmap | unix.PerfBitMmap2 | bitBuildID | unix.PerfBitComm | unix.PerfBitCommExec |
-			unix.PerfBitTask | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID,
+			sideRecords | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID,
 	}
 	attr.Size = uint32(binary.Size(attr))
 	for {
@@ -61,6 +73,13 @@ func (c Config) attr() (*unix.PerfEventAttr, error) {
 			return nil, explain(err)
 		}
 	}
+}
+
+// atSwitches returns an event like clock that samples at each context switch.
+func atSwitches(clock *unix.PerfEventAttr) *unix.PerfEventAttr {
+	attr := *clock
+	attr.Config, attr.Sample, attr.Bits = unix.PERF_COUNT_SW_CONTEXT_SWITCHES, 1, attr.Bits&^sideRecords
+	return &attr
 }
 
 func isRefusal(err error) bool { return errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) }

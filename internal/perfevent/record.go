@@ -8,6 +8,7 @@ type Handler interface {
 	Comm(*Comm)
 	Fork(*Task)
 	Exit(*Task)
+	Switch(*Switch)
 	Lost(*Lost)
 }
 
@@ -24,6 +25,19 @@ type Sample struct {
 	// Kernel and User are the two parts of the stack, leaf first. Each starts with
 	// an instruction pointer and goes on with return addresses.
 	Kernel, User []uint64
+	Registers    []uint64 // of user space; none for a 32-bit process
+	Stack        []byte   // of user space, from the stack pointer up
+}
+
+// AtSwitch reports whether the sample was taken because the thread is leaving
+// its CPU. That event counts switches, and a clock's period is never so short.
+func (s *Sample) AtSwitch() bool { return s.Period == 1 }
+
+// A Switch says that a thread has got a CPU, or has left it.
+type Switch struct {
+	Origin
+	Out       bool
+	Preempted bool // it left although it could run on
 }
 
 // An Mmap says that a process has mapped something as executable.

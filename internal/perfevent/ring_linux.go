@@ -18,8 +18,8 @@ type ring struct {
 	control *unix.PerfEventMmapPage
 }
 
-// minRing holds the largest record.
-const minRing = 64 << 10
+// minRing holds the largest record twice.
+const minRing = 128 << 10
 
 // mapRings maps a ring for each event. How much memory a user may lock is hard
 // to work out, so it halves the size until all the rings fit.

@@ -3,9 +3,12 @@ package perfevent
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fxprof/fxprof/internal/bytescan"
 )
 
 // A Session is a set of events that sample some threads and all that those start.
@@ -13,14 +16,14 @@ import (
 type Session struct {
 	Decoder
 
-	attr     *unix.PerfEventAttr
-	ringSize int
-	cpus     []int
-	events   []int   // file descriptors; the first ones own the rings
-	rings    []*ring // one for each of cpus
-	poller   int
-	waker    int
-	closed   chan struct{}
+	attr   *unix.PerfEventAttr
+	config Config
+	cpus   []int
+	events []int   // file descriptors; the first ones own the rings
+	rings  []*ring // one for each of cpus
+	poller int
+	waker  int
+	closed chan struct{}
 
 	// heard is not nil if a thread may have two events on a CPU. It then says which
 	// one counts.
@@ -28,14 +31,15 @@ type Session struct {
 }
 
 type threadOnCPU struct {
-	tid int
-	cpu *cursor
+	tid      int
+	cpu      *cursor
+	atSwitch bool
 }
 
 // NewSession checks that the kernel grants the event. Go on with Start or Attach,
 // and set the Handler before the first Drain.
 func NewSession(c Config) (*Session, error) {
-	s := &Session{ringSize: c.ringSize(), closed: make(chan struct{})}
+	s := &Session{Decoder: Decoder{Registers: bits.OnesCount64(c.Registers)}, config: c, closed: make(chan struct{})}
 	var err error
 	if s.attr, err = c.attr(); err != nil {
 		return nil, err
@@ -70,7 +74,7 @@ func (s *Session) watch(fd int) error {
 	return unix.EpollCtl(s.poller, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET})
 }
 
-// open opens a thread's event on each CPU, all or none. An inherited event cannot
+// open opens a thread's events on each CPU, all or none. An inherited event cannot
 // have one ring for all CPUs. The errors of perf_event_open come back as they are.
 func (s *Session) open(tid int) (err error) {
 	var fds []int
@@ -81,22 +85,31 @@ func (s *Session) open(tid int) (err error) {
 			s.events = append(s.events, fds...)
 		}
 	}()
-	for _, cpu := range s.cpus {
-		fd, err := unix.PerfEventOpen(s.attr, tid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
-		if err != nil {
+	attrs := []*unix.PerfEventAttr{s.attr}
+	if s.config.AtSwitches && s.attr.Bits&userOnly == 0 {
+		attrs = append(attrs, atSwitches(s.attr))
+	}
+	for _, attr := range attrs {
+		for _, cpu := range s.cpus {
+			fd, err := unix.PerfEventOpen(attr, tid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
+			if err != nil {
+				return err
+			}
+			fds = append(fds, fd)
+			if err := s.watch(fd); err != nil {
+				return fmt.Errorf("epoll_ctl: %w", err)
+			}
+		}
+	}
+	owners, guests := s.events, fds
+	if s.rings == nil {
+		owners, guests = fds[:len(s.cpus)], fds[len(s.cpus):]
+		if s.rings, err = mapRings(owners, s.config.ringSize()); err != nil {
 			return err
 		}
-		fds = append(fds, fd)
-		if err := s.watch(fd); err != nil {
-			return fmt.Errorf("epoll_ctl: %w", err)
-		}
 	}
-	if s.rings == nil {
-		s.rings, err = mapRings(fds, s.ringSize)
-		return err
-	}
-	for i, fd := range fds {
-		if err := unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, s.events[i]); err != nil {
+	for i, fd := range guests {
+		if err := unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, owners[i%len(s.cpus)]); err != nil {
 			return fmt.Errorf("joining a perf ring: %w", err)
 		}
 	}
@@ -147,11 +160,13 @@ func (s *Session) isEcho(c *cursor) bool {
 		return false
 	case recordExit: // the tid may come back with other events
 		for _, r := range s.rings {
-			delete(s.heard, threadOnCPU{c.stamp.TID, &r.cursor})
+			delete(s.heard, threadOnCPU{c.stamp.TID, &r.cursor, false})
+			delete(s.heard, threadOnCPU{c.stamp.TID, &r.cursor, true})
 		}
 		return false
 	}
-	key := threadOnCPU{c.stamp.TID, c}
+	period := bytescan.At(c.record, minimumSize)
+	key := threadOnCPU{c.stamp.TID, c, le.Uint32(c.record) == recordSample && (&Sample{Period: period.U64()}).AtSwitch()}
 	if _, ok := s.heard[key]; !ok {
 		s.heard[key] = c.stamp.event
 	}

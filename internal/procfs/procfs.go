@@ -27,6 +27,17 @@ func ProcessOf(id int) (int, error) {
 	return 0, fmt.Errorf("%s has no Tgid", Path(id, "status"))
 }
 
+// InnerPID returns the pid that a process sees as its own, which differs in a container.
+func InnerPID(pid int) int {
+	status, _ := os.ReadFile(Path(pid, "status"))
+	if ids := statusField(string(status), "NStgid"); len(ids) > 0 {
+		if inner, err := strconv.Atoi(ids[len(ids)-1]); err == nil {
+			return inner
+		}
+	}
+	return pid
+}
+
 func statusField(status, name string) []string {
 	_, rest, _ := strings.Cut(status, "\n"+name+":")
 	line, _, _ := strings.Cut(rest, "\n")

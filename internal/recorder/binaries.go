@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path"
-	"strings"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perfevent"
@@ -27,6 +26,8 @@ type binary struct {
 	// layouts has, for each part of the file that was mapped, the library with its
 	// base counted from the start of the mapping.
 	layouts map[filePart]library.LibraryInfo
+	module  uint32 // in Builder.modules, once it has been mapped
+	root    string // of its file system, if that is not ours
 }
 
 type filePart struct{ offset, size uint64 }
@@ -52,26 +53,23 @@ type binaries struct {
 	byID     map[fileID]*binary
 	byHandle map[library.Handle]*binary
 	files    []*os.File
+	dirs     map[string]fs.FileInfo // from hold
 }
 
 func newBinaries(options Options) binaries {
-	return binaries{options: options, byID: map[fileID]*binary{}, byHandle: map[library.Handle]*binary{}}
+	return binaries{options: options, byID: map[fileID]*binary{}, byHandle: map[library.Handle]*binary{}, dirs: map[string]fs.FileInfo{}}
 }
 
 type mappedLibrary struct {
 	library.LibraryInfo
-	binary *binary
+	binary        *binary
 	relativeStart uint32
 }
 
 const vdsoName = "[vdso]"
 
-// describe returns the library of a mapping, if it is one and not anonymous memory.
-func (bs *binaries) describe(m *perfevent.Mmap) (mappedLibrary, bool) {
-	name := strings.TrimSuffix(m.Path, " (deleted)")
-	if name != vdsoName && (!strings.HasPrefix(name, "/") || name == "//anon" || name == "/dev/zero" || name == "/anon_hugepage") {
-		return mappedLibrary{}, false
-	}
+// describe returns the library of a mapping of a file, unless it is too large to be one.
+func (bs *binaries) describe(m *perfevent.Mmap, name string) (mappedLibrary, bool) {
 	b := bs.find(m, name)
 	part := filePart{m.Offset, m.End - m.Start}
 	info, ok := b.layouts[part]
@@ -108,37 +106,41 @@ func (bs *binaries) find(m *perfevent.Mmap, name string) *binary {
 		return b
 	}
 	retry := b != nil && b.file == nil
-	file, opened, err := bs.open(m, id)
-	if err != nil && retry {
+	found := &binary{layouts: map[filePart]library.LibraryInfo{}}
+	if found.err = bs.open(found, m, id); found.err != nil && retry {
 		return b
 	}
-	b = &binary{file: file, opened: opened, err: err, layouts: map[filePart]library.LibraryInfo{}}
-	bs.byID[id] = b
-	return b
+	bs.byID[id] = found
+	return found
 }
 
 var errReplaced = errors.New("the file was replaced after it was mapped")
 
 // open tries each way to the file, and takes only the very one that was mapped.
-func (bs *binaries) open(m *perfevent.Mmap, id fileID) (io.ReaderAt, fs.FileInfo, error) {
+func (bs *binaries) open(b *binary, m *perfevent.Mmap, id fileID) error {
 	if id == (fileID{path: vdsoName}) && bs.options.VDSO != nil {
-		return bytes.NewReader(bs.options.VDSO), nil, nil
+		b.file = bytes.NewReader(bs.options.VDSO)
+		return nil
 	} else if id.path == vdsoName {
-		return nil, nil, errors.New("we have no copy of this vdso")
+		return errors.New("we have no copy of this vdso")
 	}
 	var first error
+	root := procfs.Path(m.PID, "root")
 	for _, candidate := range []string{
 		id.path,
-		procfs.Path(m.PID, "root"+id.path), // in another mount namespace
-		procfs.Path(m.PID, "exe"),          // deleted
+		root + id.path,            // in another mount namespace
+		procfs.Path(m.PID, "exe"), // deleted
 		procfs.Path(m.PID, fmt.Sprintf("map_files/%x-%x", m.Start, m.End)),
 	} {
 		file, err := safefile.Open(candidate)
 		if err == nil {
 			var opened fs.FileInfo
 			if opened, err = file.Stat(); err == nil && bs.wasMapped(m, file, opened) {
-				bs.files = append(bs.files, file)
-				return file, opened, nil
+				b.file, b.opened, bs.files = file, opened, append(bs.files, file)
+				if candidate == root+id.path {
+					b.root = bs.hold(root)
+				}
+				return nil
 			}
 			file.Close()
 			err = errReplaced
@@ -147,7 +149,31 @@ func (bs *binaries) open(m *perfevent.Mmap, id fileID) (io.ReaderAt, fs.FileInfo
 			first = err
 		}
 	}
-	return nil, nil, first
+	return first
+}
+
+// hold returns a path to a directory of a process that outlasts the process.
+func (bs *binaries) hold(dir string) string {
+	file, err := os.Open(dir + "/.")
+	if err != nil {
+		return ""
+	}
+	stat, _ := file.Stat()
+	for path, held := range bs.dirs {
+		if os.SameFile(stat, held) {
+			file.Close()
+			return path
+		}
+	}
+	path := fmt.Sprint("/proc/self/fd/", file.Fd())
+	bs.files, bs.dirs[path] = append(bs.files, file), stat
+	return path
+}
+
+func (bs *binaries) close() {
+	for _, file := range bs.files {
+		file.Close()
+	}
 }
 
 func (bs *binaries) wasMapped(m *perfevent.Mmap, file *os.File, stat fs.FileInfo) bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -21,63 +22,79 @@ type Options struct {
 	Kernel func() ([]library.LibraryInfo, error)
 	// VDSO is the image that the kernel maps into 64-bit processes, or nil.
 	VDSO []byte
-	// Warn receives what the user should know, a line at a time.
-	Warn func(string)
+	// Arch is nil if stacks can only be taken as the kernel found them.
+	Arch *unwind.Arch
+	// ForPureGo says that little of each stack is copied, because the command is a
+	// Go program, and not because the user asked.
+	ForPureGo bool
+
+	Preferences
+}
+
+// Preferences are the options that are up to the user.
+type Preferences struct {
+	Wall         bool // sample threads that are not running too
+	SymbolDirs   []string
+	BOLTOriginal string // the path of a binary as it was before llvm-bolt
+
+	// Warn receives what the user should know, a line at a time, and Explain what
+	// they may want to. Explain may be nil.
+	Warn, Explain func(string)
 }
 
 // A Builder is the perfevent.Handler that builds a profile.
 type Builder struct {
-	options      Options
-	profile      *profile.Profile
-	user, kernel profile.Category
+	options    Options
+	profile    *profile.Profile
+	categories struct{ user, kernel, jit, blocked, preempted profile.Category }
 
 	processes map[int]*process // those that are running, by pid
 	root      *thread          // the first one heard of, which carries our own markers
 	binaries  binaries
-	samples   int
+	modules   []module // that the mappings of processes refer to
+	jits      map[library.Handle]jitRegion
+	bolt      *boltOriginal
+	unwinder  unwind.Unwinder
 	lost      uint64
 
 	frames []frame.Frame // scratch space
 }
 
 // New returns a Builder of an empty profile.
-func New(options Options) *Builder {
+func New(options Options) (*Builder, error) {
 	p := profile.New(options.Profile)
-	return &Builder{
-		options: options, profile: p, processes: map[int]*process{},
-		user: p.InternCategory("User", profile.Yellow), kernel: p.InternCategory("Kernel", profile.Orange),
-		binaries: newBinaries(options),
+	b := &Builder{
+		options: options, profile: p, processes: map[int]*process{}, binaries: newBinaries(options),
+		modules: []module{{}}, jits: map[library.Handle]jitRegion{}, unwinder: unwind.Unwinder{Arch: options.Arch},
 	}
+	c := &b.categories
+	c.user, c.kernel, c.jit = p.InternCategory("User", profile.Yellow), p.InternCategory("Kernel", profile.Orange), p.InternCategory("JIT", profile.Green)
+	if options.Wall {
+		c.blocked, c.preempted = p.InternCategory("Blocked", profile.LightBlue), p.InternCategory("Preempted", profile.Purple)
+	}
+	if options.BOLTOriginal != "" {
+		var err error
+		if b.bolt, err = openBOLTOriginal(options.BOLTOriginal); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
 }
 
 func (b *Builder) time(t int64) time.Duration { return time.Duration(t - b.options.Epoch) }
 
-// Sample adds a sample.
+// Sample adds a sample, or notes where a thread is about to wait.
 func (b *Builder) Sample(s *perfevent.Sample) {
 	th := b.thread(s.Origin)
-	t := b.time(s.Time)
 	if len(s.Kernel) > 0 {
 		b.loadKernel()
 	}
-	th.track().AddSample(t, b.stack(th.process, s), th.spend(t, time.Duration(s.Period)))
-	b.samples++
-}
-
-func (b *Builder) stack(proc *process, s *perfevent.Sample) profile.Stack {
-	b.frames = appendFrames(b.frames[:0], proc.plausible(s.User, len(s.Kernel) > 0), b.user)
-	b.frames = appendFrames(b.frames, s.Kernel, b.kernel)
-	return proc.InternStack(b.frames)
-}
-
-// appendFrames turns part of a callchain root first.
-func appendFrames(frames []frame.Frame, leafFirst []uint64, c profile.Category) []frame.Frame {
-	for i := len(leafFirst) - 1; i > 0; i-- {
-		frames = append(frames, frame.ReturnAddress(leafFirst[i]).WithCategory(c))
+	stack := b.stack(th.process, s)
+	if t := b.time(s.Time); s.AtSwitch() {
+		th.clock.leavingFrom = stack
+	} else {
+		th.track().AddSample(t, stack, th.clock.sample(t, time.Duration(s.Period)))
 	}
-	if len(leafFirst) > 0 {
-		frames = append(frames, frame.InstructionPointer(leafFirst[0]).WithCategory(c))
-	}
-	return frames
 }
 
 func (b *Builder) loadKernel() {
@@ -96,6 +113,7 @@ func (b *Builder) loadKernel() {
 // Lost marks where records are missing.
 func (b *Builder) Lost(l *perfevent.Lost) {
 	b.lost += l.Count
+	b.doubtClocks()
 	if b.root == nil {
 		return
 	}
@@ -113,11 +131,21 @@ func (b *Builder) Lost(l *perfevent.Lost) {
 // The Builder must not be used again.
 func (b *Builder) Finish(end int64) *profile.Profile {
 	p := b.profile
-	if b.samples == 0 && b.root != nil {
+	b.endAllWaits(b.time(end))
+	if b.root != nil && !hasThreads(p) {
 		b.root.track()
 	}
 	p.SetTimeRange(0, b.time(end))
 	p.AddInfo(profile.Info{Section: "Recording", Label: "Lost events", Format: profile.FormatInteger, Value: profile.Number(b.lost)})
-	b.binaries.symbolicate(p)
+	b.symbolicate()
 	return p
+}
+
+func hasThreads(p *profile.Profile) bool {
+	for proc := range p.Processes() {
+		for range proc.Threads() {
+			return true
+		}
+	}
+	return false
 }

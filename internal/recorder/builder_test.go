@@ -14,7 +14,8 @@ import (
 // These are orders of events that a test cannot make the kernel produce at will.
 func TestBuilderFollowsAwkwardLives(t *testing.T) {
 	var warnings []string
-	b := New(Options{Warn: func(text string) { warnings = append(warnings, text) }})
+	b, err := New(Options{Preferences: Preferences{Warn: func(text string) { warnings = append(warnings, text) }}})
+	testenv.Must(t, err)
 	var now int64
 	at := func(pid, tid int) perfevent.Origin {
 		now += 1e6
@@ -46,8 +47,8 @@ func TestBuilderFollowsAwkwardLives(t *testing.T) {
 		got = append(got, fmt.Sprint(th.Name(), " ", th.TID(), " ", ended, " ", profiletest.Weights(p, th)))
 	}
 	testenv.Equal(t, "tracks", got, []string{
-		"parent 1 true map[0x5020;0x2010:1]", "parent 3 true map[0x5030:1]",
-		"parent 2 true map[0x5010:1]", "parent 2 false map[0x5020:1]", "next 1 false map[0x1030:1]",
+		"parent 1 true map[[truncated];0x5020;0x2010:1]", "parent 3 true map[[truncated];0x5030:1]",
+		"parent 2 true map[[truncated];0x5010:1]", "parent 2 false map[[truncated];0x5020:1]", "next 1 false map[[truncated];0x1030:1]",
 	})
 	if len(warnings) != 1 || !slices.Contains(strings.Fields(warnings[0]), "lib.so:") {
 		t.Errorf("warnings: %q", warnings)

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perfevent"
 	"github.com/fxprof/fxprof/internal/procfs"
 	"github.com/fxprof/fxprof/internal/terminal"
+	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -19,8 +21,9 @@ const drainEvery = 20 * time.Millisecond
 
 // Config says how to record.
 type Config struct {
-	perfevent.Config
-	Warn func(string)
+	Interval time.Duration
+	Unwind   Unwind
+	Preferences
 }
 
 // A Recording is a process that is being sampled. Call Run next.
@@ -32,12 +35,12 @@ type Recording struct {
 // Start starts cmd and records it from its first instruction.
 // If it fails, nothing has run.
 func Start(c Config, cmd *exec.Cmd) (*Recording, error) {
-	return begin(c, cmd.Args, func(r *Recording) error { return r.session.Start(cmd) })
+	return begin(c, cmd.Path, cmd.Args, func(r *Recording) error { return r.session.Start(cmd) })
 }
 
 // Attach records a running process.
 func Attach(c Config, pid int) (*Recording, error) {
-	return begin(c, procfs.CommandLine(pid), func(r *Recording) error {
+	return begin(c, procfs.Path(pid, "exe"), procfs.CommandLine(pid), func(r *Recording) error {
 		if err := r.session.Attach(pid); err != nil {
 			return err
 		}
@@ -45,26 +48,39 @@ func Attach(c Config, pid int) (*Recording, error) {
 	})
 }
 
-func begin(c Config, args []string, connect func(*Recording) error) (*Recording, error) {
-	session, err := perfevent.NewSession(c.Config)
+func begin(c Config, executable string, args []string, connect func(*Recording) error) (*Recording, error) {
+	arch := unwind.Archs[runtime.GOARCH]
+	if arch == nil {
+		return nil, fmt.Errorf("recording needs amd64 or arm64, and this is %s", runtime.GOARCH)
+	}
+	stackSize, forPureGo := c.Unwind.StackSize(executable)
+	session, err := perfevent.NewSession(perfevent.Config{Interval: c.Interval, Registers: arch.PerfMask, StackSize: stackSize, AtSwitches: c.Wall})
 	if err != nil {
 		return nil, err
 	}
-	options := Options{Profile: profile.Options{Interval: c.Interval, CommandLine: terminal.ShellWords(args...)}, VDSO: ownVDSO(), Warn: c.Warn}
+	options := Options{
+		Profile: profile.Options{Interval: c.Interval, CommandLine: terminal.ShellWords(args...)},
+		VDSO:    ownVDSO(), Arch: arch, ForPureGo: forPureGo, Preferences: c.Preferences,
+	}
 	if len(args) > 0 {
 		options.Profile.Product = filepath.Base(args[0])
 	}
 	describeHost(&options.Profile)
-	if why := session.WhyNoKernel(); why != "" {
+	if why := session.WhyNoKernel(); why != "" && c.Wall {
+		c.Warn(`recording without kernel stacks, and with a plain "blocked" frame for the stacks of waiting threads: ` + why)
+	} else if why != "" {
 		c.Warn("recording without kernel stacks: " + why)
 	} else {
 		options.Kernel = sync.OnceValues(kernelLibraries)
 		go options.Kernel() // it takes as long as a short command
 	}
 	options.Profile.Start, options.Epoch = time.Now(), perfevent.Now()
-	r := &Recording{session, New(options)}
-	session.Handler = r.builder
-	if err := connect(r); err != nil {
+	r := &Recording{session: session}
+	if r.builder, err = New(options); err == nil {
+		session.Handler = r.builder
+		err = connect(r)
+	}
+	if err != nil {
 		session.Close()
 		return nil, err
 	}
@@ -76,7 +92,9 @@ func begin(c Config, args []string, connect func(*Recording) error) (*Recording,
 func (r *Recording) catchUp(pid int) error {
 	epoch := r.builder.options.Epoch
 	for _, tid := range procfs.Threads(pid) {
-		r.builder.Comm(&perfevent.Comm{Origin: perfevent.Origin{PID: pid, TID: tid, Time: epoch}, Name: procfs.ThreadName(pid, tid)})
+		origin := perfevent.Origin{PID: pid, TID: tid, Time: epoch}
+		r.builder.Comm(&perfevent.Comm{Origin: origin, Name: procfs.ThreadName(pid, tid)})
+		r.builder.Switch(&perfevent.Switch{Origin: origin, Out: true}) // until it shows that it runs
 	}
 	mappings, err := procfs.Mappings(pid)
 	for _, m := range mappings {

@@ -1,4 +1,5 @@
-// Package debuginfo finds the symbols of a library on disk.
+// Package debuginfo finds the functions, files, lines and inlined calls of an
+// ELF library. It is pure Go and works on any system.
 //
 // A [Resolver] plugs into Profile.Symbolicate:
 //
@@ -11,6 +12,7 @@
 //		r.Close()
 //	}
 //
-// It reads the symbol tables of ELF files, in pure Go and on any system.
-// A file that is not the build that the library's ids name is never used.
+// It reads symbol tables, DWARF, Go's function table, separate debug files,
+// MiniDebugInfo, PLT stubs and BOLT's address translation. A file that is not the
+// very build of the library is never used. docs/symbols.md has the details.
 package debuginfo

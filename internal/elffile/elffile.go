@@ -1,0 +1,129 @@
+// Package elffile reads the contents of ELF files that may be corrupt.
+package elffile
+
+import (
+	"bytes"
+	"debug/elf"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/zlib"
+)
+
+// MaxSection is the size of the largest section that is read, once decompressed.
+const MaxSection = 1 << 31
+
+// A File is an ELF file. Its methods may be called from several goroutines.
+type File struct {
+	*elf.File
+	// Base is the address, as linked, that relative addresses count from.
+	Base uint64
+
+	raw io.ReaderAt
+}
+
+// New reads the headers of a file.
+func New(r io.ReaderAt) (f *File, err error) {
+	defer Recover(&err)
+	f = &File{raw: r}
+	if f.File, err = elf.NewFile(r); err != nil {
+		return nil, err
+	}
+	for _, p := range f.Progs {
+		if p.Type == elf.PT_LOAD {
+			f.Base = p.Vaddr
+			break
+		}
+	}
+	return f, nil
+}
+
+// Recover, when deferred, turns a panic into an error. The standard library's
+// parsers are not hardened against corrupt files.
+func Recover(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("corrupt file: %v", r)
+	}
+}
+
+// Has reports whether the file has contents for a section. A separate debug file
+// has only the headers of most.
+func (f *File) Has(name string) bool {
+	s := f.Section(name)
+	return s != nil && s.Type != elf.SHT_NOBITS
+}
+
+// Contents returns a section, decompressed, or nil if the file does not have it.
+func (f *File) Contents(name string) (data []byte, err error) {
+	if !f.Has(name) {
+		return nil, nil
+	}
+	defer Recover(&err)
+	s := f.Section(name)
+	// The sizes are trusted only once the file is seen to be that long.
+	const bestRatio = 1 << 11
+	var last [1]byte
+	r := s.Open() // it learns the size of a .zdebug section
+	if s.Size > MaxSection || s.Size > bestRatio*s.FileSize {
+		return nil, fmt.Errorf("section %s has %d bytes: corrupt, or more than the limit of %d GiB", name, s.Size, MaxSection>>30)
+	} else if _, err := f.raw.ReadAt(last[:], int64(s.Offset+s.FileSize)-1); err != nil && s.Size > 0 {
+		return nil, fmt.Errorf("section %s lies past the end of the file", name)
+	}
+	data = make([]byte, s.Size)
+	if _, err := io.ReadFull(f.faster(s, r), data); err != nil {
+		return nil, fmt.Errorf("section %s: %w", name, err)
+	}
+	return data, nil
+}
+
+// faster replaces the reader of a zlib section, which is how distributions ship
+// debug information, with one that takes about half the time.
+func (f *File) faster(s *elf.Section, r io.Reader) io.Reader {
+	const headerSize = 24
+	if s.Flags&elf.SHF_COMPRESSED == 0 || f.Class != elf.ELFCLASS64 || s.FileSize < headerSize || s.FileSize > MaxSection {
+		return r
+	}
+	stored := make([]byte, s.FileSize)
+	if _, err := f.raw.ReadAt(stored, int64(s.Offset)); err != nil || elf.CompressionType(f.ByteOrder.Uint32(stored)) != elf.COMPRESS_ZLIB {
+		return r
+	}
+	if inflated, err := zlib.NewReader(bytes.NewReader(stored[headerSize:])); err == nil {
+		return inflated
+	}
+	return r
+}
+
+// From returns up to limit bytes of what is loaded at an address, or nil.
+func (f *File) From(address, limit uint64) []byte {
+	for _, p := range f.Progs {
+		if offset := address - p.Vaddr; p.Type == elf.PT_LOAD && offset < p.Filesz {
+			size := min(p.Filesz-offset, limit, MaxSection)
+			var last [1]byte
+			if _, err := p.ReadAt(last[:], int64(offset+size)-1); err != nil {
+				return nil
+			}
+			data := make([]byte, size)
+			n, _ := p.ReadAt(data, int64(offset))
+			return data[:n]
+		}
+	}
+	return nil
+}
+
+// A Relocation is an address that the loader fills in.
+type Relocation struct {
+	Address, Addend uint64
+	Symbol          uint32 // in .dynsym; 0 if the value is the Addend
+}
+
+// Relocations returns the dynamic relocations of a 64-bit file.
+func (f *File) Relocations() (all []Relocation) {
+	const size = 24
+	for _, name := range []string{".rela.dyn", ".rela", ".rela.plt"} {
+		data, _ := f.Contents(name) // without them we only know less
+		for ; f.Class == elf.ELFCLASS64 && len(data) >= size; data = data[size:] {
+			all = append(all, Relocation{f.ByteOrder.Uint64(data), f.ByteOrder.Uint64(data[16:]), elf.R_SYM64(f.ByteOrder.Uint64(data[8:]))})
+		}
+	}
+	return all
+}
