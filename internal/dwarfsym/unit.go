@@ -33,8 +33,9 @@ type position struct {
 
 // A scope is a function, or a call that is inlined into its parent.
 type scope struct {
-	parent *scope
-	entry  *dwarf.Entry
+	parent   *scope
+	entry    *dwarf.Entry
+	function *function // once it has been needed
 }
 
 type function struct {
@@ -120,7 +121,7 @@ func (u *unitReader) enter(parent *scope, e *dwarf.Entry) (s *scope) {
 	for _, r := range ranges {
 		for i, end := within(u.addresses, r); i < end; i++ {
 			if s == nil {
-				s = &scope{parent, e}
+				s = &scope{parent: parent, entry: e}
 			}
 			u.scopes[i] = s
 		}
@@ -132,8 +133,10 @@ func (u *unitReader) enter(parent *scope, e *dwarf.Entry) (s *scope) {
 func (u *unitReader) chain(i int) (chain []symtab.Location) {
 	at := u.positions[i]
 	for s := u.scopes[i]; s != nil; s = s.parent {
-		f := u.function(s.entry, 0)
-		chain = append(chain, u.location(f, at))
+		if s.function == nil {
+			s.function = new(u.function(s.entry, 0))
+		}
+		chain = append(chain, u.location(*s.function, at))
 		at = position{line: number(s.entry, dwarf.AttrCallLine), column: number(s.entry, dwarf.AttrCallColumn)}
 		if file, ok := s.entry.Val(dwarf.AttrCallFile).(int64); ok && 0 <= file && file < int64(len(u.files)) {
 			at.file = u.files[file]

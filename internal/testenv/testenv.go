@@ -6,9 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"runtime"
-	"strings"
 	"testing"
 )
 
@@ -89,51 +87,4 @@ func BuildGo(t testing.TB, name string, env []string, args ...string) string {
 	cmd.Env = append(append(os.Environ(), "CGO_ENABLED=0"), env...)
 	Output(t, cmd)
 	return path
-}
-
-// PerfRecord runs a command under Linux perf and returns the path of the recording.
-func PerfRecord(t testing.TB, command ...string) string {
-	t.Helper()
-	data := filepath.Join(t.TempDir(), "perf.data")
-	record := []string{"record", "-q", "--no-buildid-cache", "-e", "cpu-clock", "-F", "1000", "-g", "-o", data, "--"}
-	if exec.Command(Tool(t, "perf"), append(record, "true")...).Run() != nil {
-		Missing(t, "permission for perf record")
-	}
-	Run(t, "perf", append(record, command...)...)
-	return data
-}
-
-// SamplyImport converts a recording with samply, which asks no server for
-// anything when it only saves, and returns the path of the profile.
-func SamplyImport(t testing.TB, perfData string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "samply.json.gz")
-	Run(t, "samply", "import", "--save-only", "-o", path, perfData)
-	return path
-}
-
-// Must fails the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// Equal reports an error unless got and want are deeply equal.
-func Equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
-// ErrorHas reports an error unless err has each of the parts in its text.
-func ErrorHas(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/boltbat"
 	"github.com/fxprof/fxprof/internal/dwarfsym"
@@ -46,6 +47,8 @@ type Resolver struct {
 	golang    *gotab.Table
 	bolt      boltbat.Table
 	dwarf     *dwarfsym.Info // once an address has needed it
+
+	mangled, demangled string
 }
 
 // Open finds the library's file and its debug file. It fails if there is neither.
@@ -163,20 +166,29 @@ func (r *Resolver) locations(addresses []uint64) [][]symtab.Location {
 	return chains
 }
 
+// demangle remembers the last name, as sorted addresses come a function at a time.
+func (r *Resolver) demangle(name string) string {
+	if name != r.mangled {
+		r.mangled, r.demangled = name, symtab.Demangle(name)
+	}
+	return r.demangled
+}
+
 func (r *Resolver) resolveNative(rel uint32, chain []symtab.Location) symtab.Resolution {
 	symbol, named := r.symbolTable().Lookup(rel)
-	name := symtab.Demangle(symbol.Name)
+	name := r.demangle(symbol.Name)
 	if parent, _, ok := r.beforeBOLT(rel); ok {
-		name = symtab.Demangle(parent.Name)
+		name = r.demangle(parent.Name)
 	}
 	if f, ok := r.frames.Find(r.base() + uint64(rel)); !named && ok && f.Start >= r.base() {
 		symbol = r.symbolOf(f.Start, f.End, fmt.Sprintf("%#x", f.Start-r.base()))
 	}
 	// The symbol's name is the better one: DWARF has only the bare name of a static
-	// C++ function, and the internal alias of many a libc function.
+	// C++ function, and the internal alias of many a libc function. But a part or a
+	// copy of a C function, such as f.cold or f.isra.0, belongs under that function.
 	if named && len(chain) == 0 {
 		chain = []symtab.Location{{Function: name}}
-	} else if named {
+	} else if isCPart := name == symbol.Name && strings.Contains(name, "."); named && (!isCPart || chain[0].Function == "") {
 		chain[0].Function = name
 	}
 	return symtab.Resolution{Symbol: symbol, Locations: chain}
