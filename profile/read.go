@@ -55,7 +55,7 @@ type loader struct {
 func readOptions(m *format.Meta) Options {
 	o := Options{
 		Product: m.Product, Interval: time.Duration(m.Interval), SymbolicateLater: m.Symbolicated != nil && !*m.Symbolicated,
-		OS: m.OS, CPU: m.CPU, LogicalCPUs: m.LogicalCPUs, CommandLine: m.Arguments, ImportedFrom: m.ImportedFrom,
+		OS: m.OS, CPU: m.CPU, LogicalCPUs: int(m.LogicalCPUs), CommandLine: m.Arguments, ImportedFrom: m.ImportedFrom,
 		TimelineInBytes: m.Units != nil && m.Units.Time == "bytes", KeepThreadOrder: m.KeepThreadOrder,
 	}
 	if m.StartTime != 0 {

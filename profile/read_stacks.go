@@ -14,7 +14,7 @@ func (l *loader) useTables(t *format.Tables) {
 	if l.tables == t {
 		return
 	}
-	p, version := l.p, l.doc.Meta.Version
+	p, version := l.p, int(l.doc.Meta.Version)
 	l.tables, l.nodes = t, make([]uint32, 0, t.StackCount())
 
 	type loadedFrame struct {

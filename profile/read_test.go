@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -114,9 +115,10 @@ func TestReadTakesFilesAsPeopleSaveThem(t *testing.T) {
 	testenv.Must(t, p.WriteGzip(&gzipped))
 	testenv.Must(t, json.Indent(&indented, plain, "", "\t"))
 	for name, file := range map[string][]byte{
-		"gzip":                      gzipped.Bytes(),
-		"BOM and CRLF":              slices.Concat([]byte("\ufeff\r\n"), bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n")), []byte("\r\n\r\n")),
-		"keys sorted, with escapes": edited(t, plain, func(object) {}),
+		"gzip":                       gzipped.Bytes(),
+		"BOM and CRLF":               slices.Concat([]byte("\ufeff\r\n"), bytes.ReplaceAll(indented.Bytes(), []byte("\n"), []byte("\r\n")), []byte("\r\n\r\n")),
+		"whole numbers with a point": regexp.MustCompile(`(?m)(: |\t)(-?\d+)(,?)$`).ReplaceAll(indented.Bytes(), []byte("$1$2.0$3")),
+		"keys sorted, with escapes":  edited(t, plain, func(object) {}),
 	} {
 		back, err := profile.Read(iotest.OneByteReader(bytes.NewReader(file)))
 		testenv.Must(t, err)

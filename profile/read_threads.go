@@ -27,9 +27,9 @@ func (l *loader) loadThreads() {
 		loadCounter(threads[raw.Thread].process, raw)
 	}
 
-	show := func(indexes []int, v Visibility) {
+	show := func(indexes []format.Int, v Visibility) {
 		for _, i := range indexes {
-			if 0 <= i && i < len(threads) {
+			if 0 <= i && int(i) < len(threads) {
 				threads[i].visibility = v
 			}
 		}

@@ -16,7 +16,7 @@ func (w *writer) meta() *format.Meta {
 	meta := &format.Meta{
 		Version: format.WrittenVersion, GeckoVersion: format.GeckoVersion,
 		Interval: format.Time(o.Interval), RangeStart: new(format.Time(start)), RangeEnd: new(format.Time(end)),
-		Product: valid(o.Product), OS: valid(o.OS), CPU: valid(o.CPU), LogicalCPUs: o.LogicalCPUs,
+		Product: valid(o.Product), OS: valid(o.OS), CPU: valid(o.CPU), LogicalCPUs: format.Int(o.LogicalCPUs),
 		Arguments: valid(o.CommandLine), ImportedFrom: valid(o.ImportedFrom),
 		Stackwalk: 1, Symbolicated: new(!o.SymbolicateLater), NotOnSearchfox: true,
 		OneStackType: !w.frames.hasJS, KeepThreadOrder: o.KeepThreadOrder,
@@ -33,10 +33,10 @@ func (w *writer) meta() *format.Meta {
 	}
 	for i, t := range w.tracks {
 		if t.visibility != AutoVisible {
-			meta.VisibleThreads = append(meta.VisibleThreads, i)
+			meta.VisibleThreads = append(meta.VisibleThreads, format.Int(i))
 		}
 		if t.visibility == Selected {
-			meta.SelectedThreads = append(meta.SelectedThreads, i)
+			meta.SelectedThreads = append(meta.SelectedThreads, format.Int(i))
 		}
 	}
 	return meta

@@ -58,6 +58,7 @@ func TestParseKallsyms(t *testing.T) {
 	for form, text := range map[string]string{
 		"clean":                kallsyms,
 		"BOM, CRLF and blanks": "\ufeff" + strings.ReplaceAll(kallsyms, "\n", " \r\n\r\n"),
+		"CR":                   strings.ReplaceAll(kallsyms, "\n", "\r"),
 		"upper case, spaces":   strings.NewReplacer("ffff", "FFFF", "\t", "   ").Replace(strings.TrimSpace(kallsyms)),
 	} {
 		modules, err := symtab.ParseKallsyms(strings.NewReader(text))

@@ -17,6 +17,7 @@ const (
 func scanLines(r io.Reader, visit func(number int, line string) error) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, maxLine), maxLine)
+	lines.Split(splitLines)
 	number, size := 0, 0
 	for lines.Scan() {
 		line := lines.Bytes()
@@ -36,6 +37,14 @@ func scanLines(r io.Reader, visit func(number int, line string) error) error {
 		return fmt.Errorf("line %d is longer than the limit of %d KiB", number+1, maxLine>>10)
 	}
 	return lines.Err()
+}
+
+// splitLines is bufio.ScanLines, but a carriage return on its own ends a line too.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func cutField(s string) (field, rest string) {

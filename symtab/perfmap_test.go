@@ -18,6 +18,7 @@ func TestParsePerfMap(t *testing.T) {
 	for form, text := range map[string]string{
 		"clean":                perfMap,
 		"BOM, CRLF and blanks": "\ufeff" + strings.ReplaceAll(perfMap, "\n", "\r\n\r\n"),
+		"CR":                   strings.ReplaceAll(perfMap, "\n", "\r"),
 		"line 2 is not":        strings.Replace(perfMap, "\n", "\nof a name\n", 1) + "7f00",
 	} {
 		m, err := symtab.ParsePerfMap(strings.NewReader(text))

@@ -8,7 +8,7 @@ import (
 func (c *checker) checkCounter(counter *Counter) {
 	path := counter.path
 	c.need(Wrong, path+".", counter.keys, "name", "mainThreadIndex")
-	if i := counter.Thread; i < 0 || i >= len(c.Threads) {
+	if i := int(counter.Thread); i < 0 || i >= len(c.Threads) {
 		c.add(Broken, path+".mainThreadIndex", "%d is not an index into threads, which has %d rows", i, len(c.Threads))
 	} else if c.Threads[i].PID != counter.PID {
 		c.add(Wrong, path+".pid", "%.80q is not the pid of threads[%d], the counter's mainThreadIndex", counter.PID, i)

@@ -45,9 +45,9 @@ func (c *checker) checkMeta() {
 	}
 }
 
-func (c *checker) checkThreadList(path string, indexes []int) {
+func (c *checker) checkThreadList(path string, indexes []Int) {
 	for row, i := range indexes {
-		if i < 0 || i >= len(c.Threads) {
+		if i < 0 || int(i) >= len(c.Threads) {
 			c.addRow(Wrong, path, row, "", "%d is not an index into threads, which has %d rows", i, len(c.Threads))
 		}
 	}

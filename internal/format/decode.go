@@ -39,7 +39,7 @@ func Decode(in io.Reader) (*Document, error) {
 	if err := d.document(); err != nil {
 		return nil, err
 	}
-	c := checker{Document: d.doc, problems: &d.problems, version: d.doc.Meta.Version}
+	c := checker{Document: d.doc, problems: &d.problems, version: int(d.doc.Meta.Version)}
 	c.check()
 	d.doc.Problems = d.list
 	return d.doc, nil

@@ -103,7 +103,7 @@ type Counter struct {
 	Category    string   `json:"category"`
 	Description string   `json:"description"`
 	PID         ID       `json:"pid"`
-	Thread      int      `json:"mainThreadIndex"`
+	Thread      Int      `json:"mainThreadIndex"`
 	Display     *Display `json:"display"`
 	Color       string   `json:"color"` // before version 62
 

@@ -13,8 +13,8 @@ import (
 // Meta is the profile's "meta" object. Pointers and nil slices tell a missing
 // key from a zero value where the viewer does.
 type Meta struct {
-	Version      int   `json:"preprocessedProfileVersion"`
-	GeckoVersion int   `json:"version"`
+	Version      Int   `json:"preprocessedProfileVersion"`
+	GeckoVersion Int   `json:"version"`
 	Interval     Time  `json:"interval"`
 	StartTime    Time  `json:"startTime"`
 	RangeStart   *Time `json:"profilingStartTime,omitempty"`
@@ -23,23 +23,37 @@ type Meta struct {
 	Product      string `json:"product"`
 	OS           string `json:"oscpu,omitempty"`
 	CPU          string `json:"CPUName,omitempty"`
-	LogicalCPUs  int    `json:"logicalCPUs,omitempty"`
+	LogicalCPUs  Int    `json:"logicalCPUs,omitempty"`
 	Arguments    string `json:"arguments,omitempty"`
 	ImportedFrom string `json:"importedFrom,omitempty"`
 
-	ProcessType     int   `json:"processType"`
-	Stackwalk       int   `json:"stackwalk"`
+	ProcessType     Int   `json:"processType"`
+	Stackwalk       Int   `json:"stackwalk"`
 	Symbolicated    *bool `json:"symbolicated,omitempty"`
 	OneStackType    bool  `json:"usesOnlyOneStackType"`
 	NotOnSearchfox  bool  `json:"sourceCodeIsNotOnSearchfox"`
 	KeepThreadOrder bool  `json:"keepProfileThreadOrder,omitempty"`
-	VisibleThreads  []int `json:"initialVisibleThreads,omitempty"`
-	SelectedThreads []int `json:"initialSelectedThreads,omitempty"`
+	VisibleThreads  []Int `json:"initialVisibleThreads,omitempty"`
+	SelectedThreads []Int `json:"initialSelectedThreads,omitempty"`
 
 	Units      *Units     `json:"sampleUnits,omitempty"`
 	Categories []Category `json:"categories"`
 	Schemas    []Schema   `json:"markerSchema"`
 	Extra      []Section  `json:"extra,omitempty"`
+}
+
+// An Int is a whole number, which many producers write as in 70.0.
+type Int int
+
+// UnmarshalJSON reads any spelling of a whole number.
+func (n *Int) UnmarshalJSON(text []byte) error {
+	v := jsonstream.NewBytesReader(text).Value()
+	whole, exact, fits := v.Number.Scaled(0)
+	if v.Kind != jsonstream.Null && (v.Kind != jsonstream.Numeric || !exact || !fits) {
+		return errors.New("not a whole number")
+	}
+	*n = Int(whole)
+	return nil
 }
 
 // A Time is a number of milliseconds in JSON.
