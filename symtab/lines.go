@@ -41,7 +41,8 @@ func scanLines(r io.Reader, visit func(number int, line string) error) error {
 
 // splitLines is bufio.ScanLines, but a carriage return on its own ends a line too.
 func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
+	first, _, _ := bytes.Cut(data, []byte("\n"))
+	if i := bytes.IndexByte(first, '\r'); i >= 0 && i+1 < len(first) {
 		return i + 1, data[:i], nil
 	}
 	return bufio.ScanLines(data, atEOF)

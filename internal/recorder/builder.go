@@ -2,7 +2,6 @@
 package recorder
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
@@ -17,9 +16,7 @@ type Options struct {
 	Profile profile.Options
 	Epoch   int64 // Profile.Start on the clock of the records
 
-	// Kernel returns the kernel's libraries. It is called at most once, when they
-	// are first needed, and may be nil.
-	Kernel func() ([]library.LibraryInfo, error)
+	Kernel []library.LibraryInfo // with their symbols
 	// VDSO is the image that the kernel maps into 64-bit processes, or nil.
 	VDSO []byte
 	// Arch is nil if stacks can only be taken as the kernel found them.
@@ -72,6 +69,9 @@ func New(options Options) (*Builder, error) {
 	if options.Wall {
 		c.blocked, c.preempted = p.InternCategory("Blocked", profile.LightBlue), p.InternCategory("Preempted", profile.Purple)
 	}
+	for _, info := range options.Kernel {
+		p.AddKernelLibrary(info)
+	}
 	if options.BOLTOriginal != "" {
 		var err error
 		if b.bolt, err = openBOLTOriginal(options.BOLTOriginal); err != nil {
@@ -86,27 +86,11 @@ func (b *Builder) time(t int64) time.Duration { return time.Duration(t - b.optio
 // Sample adds a sample, or notes where a thread is about to wait.
 func (b *Builder) Sample(s *perfevent.Sample) {
 	th := b.thread(s.Origin)
-	if len(s.Kernel) > 0 {
-		b.loadKernel()
-	}
 	stack := b.stack(th.process, s)
 	if t := b.time(s.Time); s.AtSwitch() {
 		th.clock.leavingFrom = stack
 	} else {
 		th.track().AddSample(t, stack, th.clock.sample(t, time.Duration(s.Period)))
-	}
-}
-
-func (b *Builder) loadKernel() {
-	if b.options.Kernel == nil {
-		return
-	}
-	libraries, err := b.options.Kernel()
-	if b.options.Kernel = nil; err != nil {
-		b.options.Warn(fmt.Sprintf("kernel functions will have no names: %v", err))
-	}
-	for _, info := range libraries {
-		b.profile.AddKernelLibrary(info)
 	}
 }
 

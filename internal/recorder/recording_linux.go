@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perfevent"
@@ -70,9 +69,8 @@ func begin(c Config, executable string, args []string, connect func(*Recording) 
 		c.Warn(`recording without kernel stacks, and with a plain "blocked" frame for the stacks of waiting threads: ` + why)
 	} else if why != "" {
 		c.Warn("recording without kernel stacks: " + why)
-	} else {
-		options.Kernel = sync.OnceValues(kernelLibraries)
-		go options.Kernel() // it takes as long as a short command
+	} else if options.Kernel, err = kernelLibraries(); err != nil { // now, as the rings would overflow meanwhile
+		c.Warn(fmt.Sprintf("kernel functions will have no names: %v", err))
 	}
 	options.Profile.Start, options.Epoch = time.Now(), perfevent.Now()
 	r := &Recording{session: session}
