@@ -2,6 +2,7 @@ package profile_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"io"
 	"runtime"
 	"slices"
@@ -144,6 +145,28 @@ func BenchmarkRead(b *testing.B) {
 	for b.Loop() {
 		_, err := profile.Read(bytes.NewReader(file.Bytes()))
 		testenv.Must(b, err)
+	}
+}
+
+// BenchmarkGzip is why the core imports klauspost/compress.
+func BenchmarkGzip(b *testing.B) {
+	p := runWorkload(1_000_000)
+	for name, write := range map[string]func(io.Writer){
+		"WriteGzip": func(w io.Writer) { p.WriteGzip(w) },
+		"stdlib": func(w io.Writer) {
+			compressed, _ := gzip.NewWriterLevel(w, 5)
+			p.WriteTo(compressed)
+			compressed.Close()
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			var file bytes.Buffer
+			for b.Loop() {
+				file.Reset()
+				write(&file)
+			}
+			b.ReportMetric(float64(file.Len())/1e6, "MB")
+		})
 	}
 }
 

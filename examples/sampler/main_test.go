@@ -116,6 +116,7 @@ func TestUsage(t *testing.T) {
 		"record --rate=100001 true":  "limit of 100000",
 		"record --duration soon ls":  "not a positive duration",
 		"record --duration -1s true": "not a positive duration",
+		"record --unwind up true":    "not auto, fp or dwarf",
 		"record -o - true":           "standard output",
 		"record --bogus true":        "unknown flag: --bogus",
 		"check":                      "one FILE",

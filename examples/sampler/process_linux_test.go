@@ -123,13 +123,13 @@ func TestAFullDiskLeavesTheEarlierFile(t *testing.T) {
 func TestLostEventsAreCounted(t *testing.T) {
 	program := compile(t, "split")
 	for _, then := range []string{`"$0" 80`, "exit"} {
-		r := record(t, "--rate", "20000", "sh", "-c", `kill -STOP $PPID; "$0" 4000; kill -CONT $PPID; `+then, program).
+		r := record(t, "--rate", "20000", "sh", "-c", `kill -STOP $PPID; "$0" 1000; kill -CONT $PPID; `+then, program).
 			under("ulimit -l 0").asNobody().expect(0, "could not keep up")
 		match := regexp.MustCompile(`(\d+) samples in .*, (\d+) lost`).FindStringSubmatch(r.stderr.String())
 		kept, _ := strconv.ParseFloat(match[1], 64)
 		lost, _ := strconv.ParseFloat(match[2], 64)
-		if lost < 10_000 || kept+lost > 100_000 {
-			t.Errorf("%v kept and %v lost of about 80000", kept, lost)
+		if lost < 10_000 || kept+lost > 35_000 {
+			t.Errorf("%v kept and %v lost of about 20000", kept, lost)
 		}
 		p, marked := r.profile(), 0.0
 		for _, th := range profiletest.Threads(p) {

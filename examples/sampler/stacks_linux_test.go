@@ -88,7 +88,7 @@ func TestAnOrdinaryUserGetsUserStacks(t *testing.T) {
 		}
 	}
 	t.Run("with little memory to lock", func(t *testing.T) {
-		splitsThreeToOne(t, record(t, "--rate", "8000", compile(t, "split"), "200").under("ulimit -l 64").asNobody().expect(0), 1600)
+		splitsThreeToOne(t, record(t, "--rate=2000", "--unwind=fp", compile(t, "split"), "800").under("ulimit -l 64").asNobody().expect(0), 1600)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,9 @@ import (
 // nearlyAll checks that 99% of the samples that match some match right too.
 func nearlyAll(t *testing.T, weights map[string]float64, some, right string) {
 	t.Helper()
-	if n, good := matching(weights, some), matching(weights, right); n < 50 || good < 0.99*n {
+	weights, concerns := maps.Clone(weights), regexp.MustCompile(some)
+	maps.DeleteFunc(weights, func(stack string, _ float64) bool { return !concerns.MatchString(stack) })
+	if n, good := matching(weights, ""), matching(weights, right); n < 50 || good < 0.99*n {
 		t.Errorf("of %v samples in %q, %v match %s: %.3000s", n, some, good, right, fmt.Sprint(weights))
 	}
 }

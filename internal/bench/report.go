@@ -45,7 +45,7 @@ func report(out io.Writer, results map[trial][]result) error {
 		if met != nil {
 			verdict = map[bool]string{true: "met", false: "MISSED"}[met(median(figures))]
 		}
-		fmt.Fprintf(w, "%s\t%.1f\t%.1f to %.1f\t%s\t%s\t\n", name, median(figures), slices.Min(figures), slices.Max(figures), target, verdict)
+		fmt.Fprintf(w, "%s\t%.2f\t%.1f to %.1f\t%s\t%s\t\n", name, median(figures), slices.Min(figures), slices.Max(figures), target, verdict)
 	}
 	atLeast := func(name string, figures []float64, limit float64) {
 		row(name, figures, fmt.Sprint(">= ", limit), func(v float64) bool { return v >= limit })

@@ -62,8 +62,7 @@ func (c *Cells) Int() int64 {
 	if v == 0 {
 		return Null
 	}
-	v--
-	return int64(v>>1) ^ -int64(v&1)
+	return tables.Signed(v - 1)
 }
 
 // Float returns the next cell of a column of floats, or NaN for null.

@@ -47,27 +47,51 @@ func (g group) put(b *numberBuffer, n int) int {
 	return n + int(g>>24)
 }
 
-// putUint stores v at the start of b and returns its length.
-func putUint(b *numberBuffer, v uint64) int {
-	var n int
-	switch small := uint32(v); {
-	case v < 1e3:
-		return leading[v].put(b, 0)
-	case v < 1e6:
-		n = leading[small/1e3].put(b, 0)
-	default:
-		n = putUint(b, v/1e3)
-	}
-	padded[v%1e3].put(b, n)
-	return n + 3
-}
-
 // Uint writes v.
-func (w *Writer) Uint(v uint64) {
-	b := w.room()
-	n := putUint(b, v)
-	b[n] = ','
-	w.n += n + 1
+func (w *Writer) Uint(v uint64) { w.Decimals([]uint64{v}, 0) }
+
+// Decimals writes each value divided by ten to the given power, 0, 3 or 6. It is
+// for the largest columns: one call with its state in registers takes half the
+// time of a call for each value.
+func (w *Writer) Decimals(values []uint64, decimals int) {
+	buf, at := w.buf, w.n
+	for _, whole := range values {
+		if len(buf)-at < numberRoom {
+			w.n = at
+			w.flush()
+			at = 0
+		}
+		var millionths uint32
+		switch decimals {
+		case 3:
+			whole, millionths = whole/1e3, uint32(whole%1e3)*1e3
+		case 6:
+			whole, millionths = whole/1e6, uint32(whole%1e6)
+		}
+		b := (*numberBuffer)(buf[at:])
+		var n int
+		switch {
+		case whole < 1e3:
+			n = leading[whole].put(b, 0)
+		case whole < 1e6:
+			n = leading[uint32(whole)/1e3].put(b, 0)
+			padded[uint32(whole)%1e3].put(b, n)
+			n += 3
+		default:
+			n = len(strconv.AppendUint(b[:0], whole, 10))
+		}
+		if millionths != 0 {
+			b[n] = '.'
+			point := n
+			n = padded[millionths/1e3].put(b, point+1)
+			if low := millionths % 1e3; low != 0 {
+				n = padded[low].put(b, point+4)
+			}
+		}
+		b[n] = ','
+		at += n + 1
+	}
+	w.n = at
 }
 
 // Int writes v.
@@ -99,29 +123,7 @@ func (w *Writer) HexString(v uint64) {
 }
 
 // Millis writes nanoseconds as milliseconds, exactly.
-func (w *Writer) Millis(nanos int64) {
-	magnitude := w.sign(nanos)
-	w.decimal(magnitude/1e6, uint32(magnitude%1e6))
-}
+func (w *Writer) Millis(nanos int64) { w.Decimals([]uint64{w.sign(nanos)}, 6) }
 
 // Micros writes nanoseconds as microseconds, exactly.
-func (w *Writer) Micros(nanos int64) {
-	magnitude := w.sign(nanos)
-	w.decimal(magnitude/1e3, uint32(magnitude%1e3)*1e3)
-}
-
-// decimal writes whole + millionths/1e6.
-func (w *Writer) decimal(whole uint64, millionths uint32) {
-	b := w.room()
-	n := putUint(b, whole)
-	if millionths != 0 {
-		b[n] = '.'
-		point := n
-		n = padded[millionths/1e3].put(b, point+1)
-		if low := millionths % 1e3; low != 0 {
-			n = padded[low].put(b, point+4)
-		}
-	}
-	b[n] = ','
-	w.n += n + 1
-}
+func (w *Writer) Micros(nanos int64) { w.Decimals([]uint64{w.sign(nanos)}, 3) }

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 )
 
@@ -79,19 +80,56 @@ type Reader struct {
 // Next reads what Append added.
 func (r *Reader) Next() uint64 {
 	if r.at+4 <= len(r.chunk) {
-		switch word := uint64(binary.LittleEndian.Uint32(r.chunk[r.at:])); {
-		case word&0x80 == 0:
-			r.at++
-			return word & 0x7f
-		case word&0x8000 == 0:
-			r.at += 2
-			return word&0x7f | word&0x7f00>>1
-		case word&0x80_0000 == 0:
-			r.at += 3
-			return word&0x7f | word&0x7f00>>1 | word&0x7f_0000>>2
+		if v, size := short(binary.LittleEndian.Uint32(r.chunk[r.at:])); size > 0 {
+			r.at += size
+			return v
 		}
 	}
 	return r.nextSlow()
+}
+
+// Batches yields the first n numbers that Append added, many at a time, which is
+// faster than Next. The loop's body may change the slice, but not keep it.
+func (c *Column) Batches(n int) iter.Seq[[]uint64] {
+	return func(yield func([]uint64) bool) {
+		r := c.Reader()
+		var room [256]uint64
+		for ; n > 0; n -= len(room) {
+			batch := room[:min(n, len(room))]
+			if r.fill(batch); !yield(batch) {
+				return
+			}
+		}
+	}
+}
+
+func (r *Reader) fill(batch []uint64) {
+	chunk, at := r.chunk, r.at
+	for i := range batch {
+		if at+4 <= len(chunk) {
+			if v, size := short(binary.LittleEndian.Uint32(chunk[at:])); size > 0 {
+				batch[i], at = v, at+size
+				continue
+			}
+		}
+		r.at = at
+		batch[i] = r.nextSlow()
+		chunk, at = r.chunk, r.at
+	}
+	r.at = at
+}
+
+// short decodes a varint of up to three bytes, or returns a size of 0.
+func short(word uint32) (v uint64, size int) {
+	switch {
+	case word&0x80 == 0:
+		return uint64(word & 0x7f), 1
+	case word&0x8000 == 0:
+		return uint64(word&0x7f | word&0x7f00>>1), 2
+	case word&0x80_0000 == 0:
+		return uint64(word&0x7f | word&0x7f00>>1 | word&0x7f_0000>>2), 3
+	}
+	return 0, 0
 }
 
 func (r *Reader) nextSlow() uint64 {
@@ -109,10 +147,10 @@ func (r *Reader) nextSlow() uint64 {
 }
 
 // NextSigned reads what AppendSigned added.
-func (r *Reader) NextSigned() int64 {
-	v := r.Next()
-	return int64(v>>1) ^ -int64(v&1)
-}
+func (r *Reader) NextSigned() int64 { return Signed(r.Next()) }
+
+// Signed returns what AppendSigned was given for a number from Batches.
+func Signed(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
 
 // NextFloat reads what AppendFloat added.
 func (r *Reader) NextFloat() float64 {
