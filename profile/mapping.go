@@ -104,7 +104,9 @@ func (p *Profile) mapping(call string, lib uint32, r library.Range, relativeStar
 // where the process has never been seen to run costs nothing later.
 func (proc *Process) forget(first, last uint64) {
 	if proc.cache != nil && proc.cache.Forget(first, last) {
+		const settling = 16 // stacks
 		proc.newVersion()
+		proc.unsettled = settling
 	}
 }
 

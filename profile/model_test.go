@@ -59,11 +59,15 @@ func TestInterningAgreesWithNaiveModel(t *testing.T) {
 		procs, spaces, kernel := []*profile.Process{p.AddProcess("p", 1, 0)}, []naiveSpace{{}}, naiveSpace{}
 		th := procs[0].AddThread("t", 1, 0)
 		stackOf, nameOf := map[string]profile.Stack{}, map[profile.Stack]string{}
-		for step := range 1500 {
+		for step := range 4000 {
 			which := r.IntN(len(procs))
 			proc, space := procs[which], spaces[which]
 			lib, at, rel := fmt.Sprint("lib", r.IntN(3)), someRange(), r.Uint64N(4)
-			switch op := r.IntN(100); {
+			op := r.IntN(100)
+			if step%200 >= 30 {
+				op = 99 // a quiet stretch, in which the memo is used
+			}
+			switch {
 			case op < 5:
 				proc.AddLibMapping(p.InternLibrary(library.LibraryInfo{Name: lib}), at, uint32(rel))
 				space.add(lib, at, rel)

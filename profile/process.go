@@ -29,6 +29,9 @@ type Process struct {
 	// address that has been translated.
 	version uint64
 	group   uint64 // unique in the profile
+	// unsettled is how many more stacks skip the memo. While the version keeps
+	// changing, it could only miss.
+	unsettled int
 }
 
 type label struct{ key, value string }

@@ -30,11 +30,11 @@ const (
 func (proc *Process) InternStack(rootFirst []frame.Frame) Stack {
 	p := proc.profile
 	words, form := p.memoWords(rootFirst)
-	return p.stack(p.memo.Node(proc.memoQuery(words, form), func() (uint32, bool) {
+	return proc.memoized(words, form, func() (uint32, bool) {
 		misuses := p.misuses.count
 		node := proc.internFrames(rootFirst)
 		return node, p.misuses.count == misuses // each misuse must be counted
-	}))
+	})
 }
 
 func (proc *Process) internFrames(rootFirst []frame.Frame) (node uint32) {
@@ -73,10 +73,7 @@ func (p *Profile) memoWords(frames []frame.Frame) (words []uint64, form uint64) 
 // context markers (2^64-4095 and above) make no frame, and the address after one
 // is an instruction pointer.
 func (proc *Process) InternCallchain(leafFirst []uint64) Stack {
-	p := proc.profile
-	return p.stack(p.memo.Node(proc.memoQuery(leafFirst, asCallchain), func() (uint32, bool) {
-		return proc.internCallchain(leafFirst), true
-	}))
+	return proc.memoized(leafFirst, asCallchain, func() (uint32, bool) { return proc.internCallchain(leafFirst), true })
 }
 
 func (proc *Process) internCallchain(leafFirst []uint64) (node uint32) {
@@ -96,10 +93,15 @@ func (proc *Process) internCallchain(leafFirst []uint64) (node uint32) {
 	return node
 }
 
-// memoQuery also readies the process's cache.
-func (proc *Process) memoQuery(words []uint64, form uint64) tables.MemoQuery {
-	proc.readyCache()
-	return tables.MemoQuery{Words: words, Version: proc.version*memoForms + form, Group: proc.group}
+// memoized readies the process's cache, and calls find unless the memo has the stack.
+func (proc *Process) memoized(words []uint64, form uint64, find func() (node uint32, keep bool)) Stack {
+	p := proc.profile
+	if proc.readyCache(); proc.unsettled > 0 {
+		proc.unsettled--
+		node, _ := find()
+		return p.stack(node)
+	}
+	return p.stack(p.memo.Node(tables.MemoQuery{Words: words, Version: proc.version*memoForms + form, Group: proc.group}, find))
 }
 
 // ExtendStack returns the stack in which the leaf of s calls f. A tracer can

@@ -58,7 +58,8 @@ func report(out io.Writer, results map[trial][]result) error {
 	row("pprof's CPU / InternCallchain's, 100k", ratios(trial{peer, cold}, trial{viaCallchain, cold}), "", nil)
 	row("pprof's CPU / InternStack's, 100k", ratios(trial{peer, cold}, trial{viaStack, cold}), "", nil)
 	row("pprof's CPU / ours, both with gzip, 1M", ratios(trial{peerWithGzip, usual}, trial{withGzip, usual}), "", nil)
-	row("CPU with changing mappings / without, 1M", ratios(trial{withChurn, usual}, trial{viaCallchain, usual}), "", nil)
+	row("CPU while remapping an idle library / without, 1M", ratios(trial{withChurn, usual}, trial{viaCallchain, usual}), "", nil)
+	row("CPU while remapping a busy library / without, 1M", ratios(trial{withBusyChurn, usual}, trial{viaCallchain, usual}), "", nil)
 	for _, writer := range []string{viaCallchain, viaStack} {
 		atMost(writer+": CPU at 10M / at 1M", ratios(trial{writer, large}, trial{writer, usual}), 12)
 		atMost(writer+": peak RSS at 1M, MiB", over(trial{writer, usual}, peak), 64)

@@ -10,12 +10,13 @@ import (
 )
 
 const (
-	viaCallchain = "InternCallchain"
-	viaStack     = "InternStack"
-	withGzip     = "InternCallchain+gzip"
-	withChurn    = "InternCallchain+mmap"
-	peer         = "pprof"
-	peerWithGzip = "pprof+gzip"
+	viaCallchain  = "InternCallchain"
+	viaStack      = "InternStack"
+	withGzip      = "InternCallchain+gzip"
+	withChurn     = "InternCallchain+mmap"
+	withBusyChurn = "InternCallchain+busymmap"
+	peer          = "pprof"
+	peerWithGzip  = "pprof+gzip"
 )
 
 const cold, usual, large = 100_000, 1_000_000, 10_000_000
@@ -23,7 +24,7 @@ const cold, usual, large = 100_000, 1_000_000, 10_000_000
 // trials is one round. The peer is left out at the large size, where it needs about 10 GiB.
 var trials = []trial{
 	{viaCallchain, cold}, {viaStack, cold}, {peer, cold},
-	{viaCallchain, usual}, {peer, usual}, {viaStack, usual}, {withChurn, usual},
+	{viaCallchain, usual}, {peer, usual}, {viaStack, usual}, {withChurn, usual}, {withBusyChurn, usual},
 	{withGzip, usual}, {peerWithGzip, usual},
 	{viaCallchain, large}, {viaStack, large},
 }
@@ -43,7 +44,11 @@ var writers = map[string]func(samples int) (result, error){
 	},
 	withChurn: func(n int) (result, error) {
 		t := workload.NewTarget()
-		return measure(leafFirst(), n, churning(t), plain(t))
+		return measure(leafFirst(), n, churning(t, "plugin.so", 0x7f00_0000_0000), plain(t))
+	},
+	withBusyChurn: func(n int) (result, error) {
+		t := workload.NewTarget()
+		return measure(leafFirst(), n, churning(t, workload.LibName(0), workload.LibBase(0)), plain(t))
 	},
 	peer: func(n int) (result, error) {
 		t := newPprofTarget()
@@ -68,26 +73,13 @@ func plain(t *workload.Target) func(io.Writer) error {
 	}
 }
 
-// churning changes the mappings at every eighth sample. It loads and unloads a
-// plug-in at changing addresses, and maps one of the busy libraries anew.
-func churning(t *workload.Target) func(workload.Sample) {
-	var libs [workload.Libs]library.Handle
-	for i := range libs {
-		libs[i] = t.InternLibrary(library.LibraryInfo{Name: workload.LibName(i)})
-	}
-	plugin := t.InternLibrary(library.LibraryInfo{Name: "plugin.so"})
-	turn := 0
+// churning unmaps a library and maps it again at every eighth sample.
+func churning(t *workload.Target, name string, base uint64) func(workload.Sample) {
+	lib, r := t.InternLibrary(library.LibraryInfo{Name: name}), library.Range{Start: base, End: base + workload.LibSize}
 	return func(s workload.Sample) {
 		if s.Thread == 0 {
-			turn++
-			start := 0x7f00_0000_0000 + uint64(turn/2)<<16
-			if r := (library.Range{Start: start, End: start + 1<<16}); turn%2 == 0 {
-				t.Process.AddLibMapping(plugin, r, 0)
-			} else {
-				t.Process.RemoveLibMapping(r)
-			}
-			i := turn % len(libs)
-			t.Process.AddLibMapping(libs[i], library.Range{Start: workload.LibBase(i), End: workload.LibBase(i) + workload.LibSize}, 0)
+			t.Process.RemoveLibMapping(r)
+			t.Process.AddLibMapping(lib, r, 0)
 		}
 		t.AddCallchain(s)
 	}
