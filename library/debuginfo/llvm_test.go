@@ -150,8 +150,8 @@ func TestAgreementWithLLVM(t *testing.T) {
 					want = append(want, position(name, l.FileName, l.Line))
 				}
 				if inlined += min(len(want)-1, 1); !slices.Equal(got, want) {
-					if different++; different <= 12 {
-						t.Logf("%#x:\n got %.400q\nwant %.400q", s.addresses[i], got, want)
+					if different++; different <= 3 {
+						t.Logf("%#x:\n got %.100q\nwant %.100q", s.addresses[i], got, want)
 					}
 				}
 			}

@@ -184,12 +184,17 @@ func (r *Resolver) resolveNative(rel uint32, chain []symtab.Location) symtab.Res
 		symbol = r.symbolOf(f.Start, f.End, fmt.Sprintf("%#x", f.Start-r.base()))
 	}
 	// The symbol's name is the better one: DWARF has only the bare name of a static
-	// C++ function, and the internal alias of many a libc function. But a part or a
-	// copy of a C function, such as f.cold or f.isra.0, belongs under that function.
+	// C++ function, and the internal alias of many a libc function.
 	if named && len(chain) == 0 {
 		chain = []symtab.Location{{Function: name}}
-	} else if isCPart := name == symbol.Name && strings.Contains(name, "."); named && (!isCPart || chain[0].Function == "") {
+	} else if named && (chain[0].Function == "" || !r.isHiddenPart(symbol.Name)) {
 		chain[0].Function = name
 	}
 	return symtab.Resolution{Symbol: symbol, Locations: chain}
+}
+
+// isHiddenPart reports whether a symbol is a part or a copy of a C function, such
+// as f.cold, that only the debug file knows of. As in LLVM, that counts as f.
+func (r *Resolver) isHiddenPart(symbol string) bool {
+	return strings.Contains(symbol, ".") && r.demangle(symbol) == symbol && !r.files[0].Has(".symtab")
 }
