@@ -1,5 +1,5 @@
 // Package dwarfsym finds the functions, lines and inlined calls at addresses in
-// DWARF 2 to 5. It parses only the compilation units that the addresses are in.
+// DWARF 4 and 5. It parses only the compilation units that the addresses are in.
 package dwarfsym
 
 import (
