@@ -112,7 +112,7 @@ func (l *loader) value(s shape, v jsonstream.Value) Value {
 	return Value{}
 }
 
-var decimalsToNanos = map[format.Encoding]int{format.Millis: 6, format.Micros: 3, format.Nanos: 0}
+var decimalsToNanos = map[format.Encoding]int{format.Millis: jsonstream.MilliDecimals, format.Micros: jsonstream.MicroDecimals, format.Nanos: 0}
 
 func (l *loader) numericValue(e format.Encoding, n jsonstream.Number) Value {
 	switch {

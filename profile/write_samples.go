@@ -3,11 +3,9 @@ package profile
 import (
 	"slices"
 
+	"github.com/fxprof/fxprof/internal/jsonstream"
 	"github.com/fxprof/fxprof/internal/tables"
 )
-
-// The powers of ten between nanoseconds and the units of the file.
-const toMicros, toMillis = 3, 6
 
 func (w *writer) writeSamples(th *Thread) {
 	c := th.orderedSamples()
@@ -20,7 +18,7 @@ func (w *writer) writeSamples(th *Thread) {
 			for i, packed := range batch {
 				batch[i] = uint64(unpackCPU(packed))
 			}
-			w.Decimals(batch, toMicros)
+			w.Decimals(batch, jsonstream.MicroDecimals)
 		}
 		w.EndArray()
 	}
@@ -72,7 +70,7 @@ func (w *writer) writeSampleTimes(c *sampleColumns) {
 			w.Millis(int64(batch[0]))
 			batch, first = batch[1:], false
 		}
-		w.Decimals(batch, toMillis)
+		w.Decimals(batch, jsonstream.MilliDecimals)
 	}
 	w.EndArray()
 }

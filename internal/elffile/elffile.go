@@ -13,6 +13,9 @@ import (
 // MaxSection is the size of the largest section that is read, once decompressed.
 const MaxSection = 1 << 31
 
+// StubSections are those in which linkers put PLT stubs.
+var StubSections = []string{".plt", ".plt.sec", ".plt.got", ".iplt"}
+
 // A File is an ELF file. Its methods may be called from several goroutines.
 type File struct {
 	*elf.File

@@ -104,7 +104,7 @@ func (d *decoder) number(c *Column, cells cellType, n jsonstream.Number) {
 	case thousandths:
 		decimals = 3
 	case times:
-		decimals = nanosDecimals
+		decimals = jsonstream.MilliDecimals
 	}
 	v, exact, fits := n.Scaled(decimals)
 	if !fits {

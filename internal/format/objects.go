@@ -67,7 +67,7 @@ func (t Time) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads t to the nearest nanosecond.
 func (t *Time) UnmarshalJSON(text []byte) error {
 	v := jsonstream.NewBytesReader(text).Value()
-	nanos, _, fits := v.Number.Scaled(nanosDecimals)
+	nanos, _, fits := v.Number.Scaled(jsonstream.MilliDecimals)
 	if v.Kind != jsonstream.Numeric || !fits {
 		return errNotATime
 	}

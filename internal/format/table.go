@@ -26,8 +26,6 @@ const (
 	counted  // anything: only the number of cells matters
 )
 
-const nanosDecimals = 6
-
 // A Column is one array of a Table, in less memory than its JSON took.
 type Column struct {
 	path  string

@@ -50,9 +50,12 @@ func (g group) put(b *numberBuffer, n int) int {
 // Uint writes v.
 func (w *Writer) Uint(v uint64) { w.Decimals([]uint64{v}, 0) }
 
-// Decimals writes each value divided by ten to the given power, 0, 3 or 6. It is
-// for the largest columns: one call with its state in registers takes half the
-// time of a call for each value.
+// How many decimals of a microsecond and of a millisecond make a nanosecond.
+const MicroDecimals, MilliDecimals = 3, 6
+
+// Decimals writes each value divided by ten to the given power: 0, MicroDecimals
+// or MilliDecimals. It is for the largest columns, where a call for each value
+// shows in the time.
 func (w *Writer) Decimals(values []uint64, decimals int) {
 	buf, at := w.buf, w.n
 	for _, whole := range values {
@@ -63,9 +66,9 @@ func (w *Writer) Decimals(values []uint64, decimals int) {
 		}
 		var millionths uint32
 		switch decimals {
-		case 3:
+		case MicroDecimals:
 			whole, millionths = whole/1e3, uint32(whole%1e3)*1e3
-		case 6:
+		case MilliDecimals:
 			whole, millionths = whole/1e6, uint32(whole%1e6)
 		}
 		b := (*numberBuffer)(buf[at:])
@@ -123,7 +126,7 @@ func (w *Writer) HexString(v uint64) {
 }
 
 // Millis writes nanoseconds as milliseconds, exactly.
-func (w *Writer) Millis(nanos int64) { w.Decimals([]uint64{w.sign(nanos)}, 6) }
+func (w *Writer) Millis(nanos int64) { w.Decimals([]uint64{w.sign(nanos)}, MilliDecimals) }
 
 // Micros writes nanoseconds as microseconds, exactly.
-func (w *Writer) Micros(nanos int64) { w.Decimals([]uint64{w.sign(nanos)}, 3) }
+func (w *Writer) Micros(nanos int64) { w.Decimals([]uint64{w.sign(nanos)}, MicroDecimals) }

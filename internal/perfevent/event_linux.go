@@ -78,7 +78,7 @@ func (c Config) attr() (*unix.PerfEventAttr, error) {
 // atSwitches returns an event like clock that samples at each context switch.
 func atSwitches(clock *unix.PerfEventAttr) *unix.PerfEventAttr {
 	attr := *clock
-	attr.Config, attr.Sample, attr.Bits = unix.PERF_COUNT_SW_CONTEXT_SWITCHES, 1, attr.Bits&^sideRecords
+	attr.Config, attr.Sample, attr.Bits = unix.PERF_COUNT_SW_CONTEXT_SWITCHES, switchPeriod, attr.Bits&^sideRecords
 	return &attr
 }
 

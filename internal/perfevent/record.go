@@ -30,8 +30,11 @@ type Sample struct {
 }
 
 // AtSwitch reports whether the sample was taken because the thread is leaving
-// its CPU. That event counts switches, and a clock's period is never so short.
-func (s *Sample) AtSwitch() bool { return s.Period == 1 }
+// its CPU.
+func (s *Sample) AtSwitch() bool { return s.Period == switchPeriod }
+
+// switchPeriod is that of the event which counts switches. A clock's is never so short.
+const switchPeriod = 1
 
 // A Switch says that a thread has got a CPU, or has left it.
 type Switch struct {

@@ -166,7 +166,7 @@ func (s *Session) isEcho(c *cursor) bool {
 		return false
 	}
 	period := bytescan.At(c.record, minimumSize)
-	key := threadOnCPU{c.stamp.TID, c, le.Uint32(c.record) == recordSample && (&Sample{Period: period.U64()}).AtSwitch()}
+	key := threadOnCPU{c.stamp.TID, c, le.Uint32(c.record) == recordSample && period.U64() == switchPeriod}
 	if _, ok := s.heard[key]; !ok {
 		s.heard[key] = c.stamp.event
 	}

@@ -95,7 +95,7 @@ func (b *Builder) moduleOf(info mappedLibrary) uint32 {
 		return bin.module
 	}
 	if f, err := elffile.New(bin.file); err == nil {
-		m := module{unwind: unwind.NewModule(f), pureGo: b.options.ForPureGo && isPureGo(bin.file), toOriginal: b.mapToOriginal(f, info)}
+		m := module{unwind: unwind.NewModule(f), pureGo: b.options.ForPureGo && isPureGo(f), toOriginal: b.mapToOriginal(f, info)}
 		bin.module, b.modules = uint32(len(b.modules)), append(b.modules, m)
 	}
 	return bin.module

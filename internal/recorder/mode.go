@@ -1,8 +1,6 @@
 package recorder
 
 import (
-	"io"
-
 	"github.com/fxprof/fxprof/internal/elffile"
 	"github.com/fxprof/fxprof/internal/gotab"
 	"github.com/fxprof/fxprof/internal/safefile"
@@ -25,7 +23,8 @@ func (u Unwind) StackSize(executable string) (size int, forPureGo bool) {
 	const small, full = 512, 32 << 10
 	if file, err := safefile.Open(executable); err == nil {
 		defer file.Close()
-		forPureGo = u == UnwindAuto && isPureGo(file)
+		f, err := elffile.New(file)
+		forPureGo = u == UnwindAuto && err == nil && isPureGo(f)
 	}
 	if forPureGo || u == UnwindFP {
 		return small, forPureGo
@@ -34,9 +33,8 @@ func (u Unwind) StackSize(executable string) (size int, forPureGo bool) {
 }
 
 // isPureGo is false for a Go program with C code, linked in or loaded.
-func isPureGo(file io.ReaderAt) bool {
-	f, err := elffile.New(file)
-	if err != nil || !gotab.IsGo(f) || f.Has(".eh_frame") {
+func isPureGo(f *elffile.File) bool {
+	if !gotab.IsGo(f) || f.Has(".eh_frame") {
 		return false
 	}
 	needed, _ := f.ImportedLibraries()

@@ -87,7 +87,7 @@ func (m *Module) undescribedStep(arch *Arch, address uint64) *step {
 	if address-m.file.Entry < loaderStart {
 		return &step{kind: outermost}
 	}
-	for _, name := range []string{".plt", ".plt.got", ".plt.sec", ".iplt"} {
+	for _, name := range elffile.StubSections {
 		if stubs := m.file.Section(name); stubs != nil && address-stubs.Addr < stubs.Size {
 			return sizedStep(arch, 0)
 		}

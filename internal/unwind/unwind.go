@@ -150,11 +150,11 @@ func (u *Unwinder) follow(current *step, chain []uint64) (whole bool) {
 			break
 		}
 	}
-	return current.kind == outermost || current.kind == acrossStacks && len(chain) < MaxChain-1
+	return current.kind == outermost || current.kind == acrossStacks && len(chain) < maxChain-1
 }
 
-// MaxChain is how many addresses the kernel puts in a chain unless told otherwise.
-const MaxChain = 127
+// maxChain is how many addresses the kernel puts in a chain unless told otherwise.
+const maxChain = 127
 
 // caller returns the registers of the calling frame. slot is where the return
 // address is in memory, even if that is not in the copy, or 0.

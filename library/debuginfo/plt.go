@@ -17,7 +17,7 @@ func pltStubs(f *elffile.File, known []function) (stubs []function) {
 		return nil
 	}
 	bySlot := map[uint64]*function{}
-	for _, name := range []string{".plt", ".plt.sec", ".plt.got", ".iplt"} {
+	for _, name := range elffile.StubSections {
 		code, _ := f.Contents(name)
 		if code == nil {
 			continue
