@@ -10,4 +10,10 @@ require (
 	golang.org/x/sys v0.50.0
 )
 
-require github.com/ulikunitz/xz v0.5.17
+require (
+	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
+	github.com/ulikunitz/xz v0.5.17
+	golang.org/x/arch v0.33.0
+	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
+	golang.org/x/term v0.48.0
+)

@@ -10,5 +10,6 @@
 //	}
 //	libc := proc.AddLibrary(info)
 //
-// This package reads no symbols: package library/debuginfo does.
+// [DetectLanguage] tells Go, Rust and C++ apart. To name addresses, see package
+// library/debuginfo.
 package library

@@ -163,6 +163,7 @@ func FuzzFromReaderAt(f *testing.F) {
 		f.Add(small)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
+		library.DetectLanguage(bytes.NewReader(file))
 		info, err := library.FromReaderAt(bytes.NewReader(file), "f")
 		if id, _ := library.ParseDebugID(info.DebugID.String()); err == nil && (info.Name != "f" || id != info.DebugID) {
 			t.Errorf("got %+v", info)

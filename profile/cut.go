@@ -15,6 +15,9 @@ type Selection struct {
 	// Process and Thread, if not nil, say which to keep.
 	Process func(*Process) bool
 	Thread  func(*Thread) bool
+	// Stack, if not nil, says which samples, spans and allocations to keep.
+	// Markers stay whatever their stacks.
+	Stack func(Stack) bool
 }
 
 // Cut returns a new profile with a part of p, and leaves p as it is. Times keep
@@ -26,7 +29,7 @@ type Selection struct {
 // mappings. The handles of p do not work in it.
 func (p *Profile) Cut(s Selection) *Profile {
 	const call = "Cut"
-	c := cutter{copier: newCopier(call, p, New(p.options)), window: span{math.MinInt64, math.MaxInt64, true}, keepThread: s.Thread}
+	c := cutter{copier: newCopier(call, p, New(p.options)), window: span{math.MinInt64, math.MaxInt64, true}, keepThread: s.Thread, keepStack: s.Stack}
 	c.to.info, c.to.recorded = slices.Clone(p.info), p.recorded
 	if s.Start != 0 || s.End != 0 {
 		if s.End <= s.Start {
@@ -49,7 +52,10 @@ type cutter struct {
 	*copier
 	window     span
 	keepThread func(*Thread) bool
+	keepStack  func(Stack) bool
 }
+
+func (c cutter) wants(s Stack) bool { return c.keepStack == nil || c.keepStack(s) }
 
 func (c cutter) has(t time.Duration) bool { return c.window.start <= t && t <= c.window.end }
 
@@ -82,11 +88,11 @@ func (c cutter) cutProcess(from *Process) {
 	for _, th := range from.threads {
 		if _, keep := threads[th]; keep {
 			into := c.cutThread(to, th)
-			threads[th], inUse[into] = into, c.existed(th.life) && c.existed(from.life) || into.samples.count+len(into.spans)+into.markers.count > 0
+			threads[th], inUse[into] = into, c.existed(th.life) && c.existed(from.life) || into.SampleCount()+into.markers.count > 0
 		}
 	}
 	for _, a := range from.allocations {
-		if th := threads[a.Thread]; th != nil && c.has(a.Time) {
+		if th := threads[a.Thread]; th != nil && c.has(a.Time) && c.wants(a.Stack) {
 			c.allocation(th, a)
 			inUse[th] = true
 		}
@@ -107,13 +113,13 @@ func (c cutter) cutThread(proc *Process, from *Thread) *Thread {
 	to := c.addThread(proc, from)
 	to.life = from.life
 	for r := range from.samples.rows() {
-		if c.has(r.time) {
+		if c.has(r.time) && c.wants(c.from.stack(r.node)) {
 			c.sample(to, r)
 		}
 	}
 	// Trimming can make spans equal, and so hide which one was inside.
 	for _, s := range from.flatSpans() {
-		if c.overlaps(s.start, s.end) {
+		if c.overlaps(s.start, s.end) && c.wants(c.from.stack(s.node)) {
 			c.span(to, stackSpan{c.trim(s.start), c.trim(s.end), s.node})
 		}
 	}

@@ -75,11 +75,23 @@ func (proc *Process) SetEnd(t time.Duration) { proc.life.setEnd(proc.profile, "P
 // viewer lists them in its information panel, and [Read] restores them.
 func (proc *Process) SetLabel(key, value string) {
 	key = valid(key)
-	if i := slices.IndexFunc(proc.labels, func(l label) bool { return l.key == key }); i >= 0 {
+	if i := proc.labelIndex(key); i >= 0 {
 		proc.labels[i].value = value
 	} else {
 		proc.labels = append(proc.labels, label{key, value})
 	}
+}
+
+// Label returns the value that [Process.SetLabel] gave a key, or "".
+func (proc *Process) Label(key string) string {
+	if i := proc.labelIndex(key); i >= 0 {
+		return proc.labels[i].value
+	}
+	return ""
+}
+
+func (proc *Process) labelIndex(key string) int {
+	return slices.IndexFunc(proc.labels, func(l label) bool { return l.key == key })
 }
 
 // Labels yields the keys and values in the order in which the keys were first set.

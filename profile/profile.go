@@ -72,13 +72,8 @@ type Profile struct {
 
 // New returns an empty profile.
 func New(options Options) *Profile {
-	p := &Profile{options: options, owner: handle.NewOwner(), stacks: tables.NewTree(), stackFrames: []uint32{0}}
-	if options.Interval < 0 {
-		p.misuse("New", "the interval %v is negative", options.Interval)
-	}
-	if options.Interval <= 0 {
-		p.options.Interval = time.Millisecond
-	}
+	p := &Profile{owner: handle.NewOwner(), stacks: tables.NewTree(), stackFrames: []uint32{0}}
+	p.setOptions("New", options)
 	p.strings.Intern("") // so that 0 means "none"
 	p.spaces.Intern(uint64(makeSpace(labelSpace, 0)))
 	p.spaces.Intern(uint64(makeSpace(siteSpace, 0)))
@@ -89,8 +84,34 @@ func New(options Options) *Profile {
 // Options returns the profile's options, with the defaults filled in.
 func (p *Profile) Options() Options { return p.options }
 
+// SetOptions replaces the options, for what a producer learns only at the end.
+// Times keep their values, so a new Start moves them all.
+func (p *Profile) SetOptions(options Options) { p.setOptions("SetOptions", options) }
+
+func (p *Profile) setOptions(call string, options Options) {
+	if options.Interval < 0 {
+		p.misuse(call, "the interval %v is negative", options.Interval)
+	}
+	if p.options = options; options.Interval <= 0 {
+		p.options.Interval = time.Millisecond
+	}
+}
+
 // Processes yields the processes in the order in which they were added.
 func (p *Profile) Processes() iter.Seq[*Process] { return slices.Values(p.processes) }
+
+// Threads yields the threads of each process in turn.
+func (p *Profile) Threads() iter.Seq[*Thread] {
+	return func(yield func(*Thread) bool) {
+		for _, proc := range p.processes {
+			for _, th := range proc.threads {
+				if !yield(th) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // A StringHandle is a string that a profile has interned.
 type StringHandle = frame.StringHandle

@@ -90,6 +90,9 @@ func (th *Thread) Samples() iter.Seq[Sample] {
 	}
 }
 
+// SampleCount returns how many samples and spans the thread has been given.
+func (th *Thread) SampleCount() int { return th.samples.count + len(th.spans) }
+
 // orderedSamples returns the samples as they are written. Only a thread that has
 // spans or came out of order needs a copy.
 func (th *Thread) orderedSamples() *sampleColumns {

@@ -75,7 +75,7 @@ func ParseKallsyms(r io.Reader) ([]KernelModule, error) {
 }
 
 func scanKallsyms(r io.Reader) (syms []kallsym, err error) {
-	err = scanLines(r, func(number int, line string) error {
+	err = textLimits.Scan(r, func(number int, line string) error {
 		sym, ok := parseKallsym(line)
 		if !ok {
 			return fmt.Errorf("line %d is not \"address type name [module]\": %.80q", number, line)

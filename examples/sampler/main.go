@@ -1,4 +1,4 @@
-// Command sampler records and checks profiles for the Firefox Profiler.
+// Command sampler records, converts, reports on, serves and checks profiles for the Firefox Profiler.
 // Run it with --help, or see docs/sampler.md.
 package main
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/input"
 	"github.com/fxprof/fxprof/internal/terminal"
 )
 
@@ -25,14 +26,14 @@ func check(args []string) error {
 	if len(args) != 1 {
 		return usagef("check takes one FILE, not %d", len(args))
 	}
-	name, in := "standard input", os.Stdin
+	name, in := input.Name(args[0]), os.Stdin
 	if args[0] != "-" {
 		file, err := os.Open(args[0])
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		name, in = args[0], file
+		in = file
 	}
 	doc, err := format.Decode(in)
 	if err != nil {
@@ -61,11 +62,4 @@ func check(args []string) error {
 		return exitStatus(1)
 	}
 	return nil
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

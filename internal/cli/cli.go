@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/fxprof/fxprof/internal/terminal"
+	"github.com/fxprof/fxprof/internal/format"
 )
 
 // A command is one subcommand.
@@ -21,7 +23,7 @@ type command struct {
 	setUp func(flags *pflag.FlagSet) func(args []string) error
 }
 
-var commands = []command{recordCommand, checkCommand}
+var commands = []command{recordCommand, loadCommand, reportCommand, convertCommand, checkCommand}
 
 // A usageError is a mistake on the command line.
 type usageError struct{ error }
@@ -38,6 +40,10 @@ func Main(args []string) int {
 	if len(args) == 0 {
 		printOverview(os.Stderr)
 		return 2
+	}
+	if args[0] == "version" || args[0] == "--version" || args[0] == "-V" {
+		fmt.Println(version())
+		return 0
 	}
 	if args[0] == "help" || args[0] == "--help" || args[0] == "-h" {
 		if len(args) == 1 {
@@ -84,11 +90,14 @@ func printOverview(w io.Writer) {
 	for _, c := range commands {
 		fmt.Fprintf(w, "  %-8s%s\n", c.name, c.summary)
 	}
-	fmt.Fprint(w, "\n'sampler COMMAND --help' says more.\n")
+	fmt.Fprint(w, "\n'sampler COMMAND --help' says more, and 'sampler --version' which build this is.\n")
 }
 
-// sayf prints one line of our own. It goes to standard error, as standard output
-// may be the recorded command's.
-func sayf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "sampler:", terminal.Printable(fmt.Sprintf(format, args...)))
+// version is the module's, which is a pseudo-version for a build from a clone.
+func version() string {
+	module := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		module = info.Main.Version
+	}
+	return fmt.Sprintf("sampler %s (fxprof, profile format %d, %s %s/%s)", module, format.WrittenVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

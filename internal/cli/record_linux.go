@@ -3,16 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/recorder"
-	"github.com/fxprof/fxprof/internal/safefile"
-	"github.com/fxprof/fxprof/profile"
 )
 
 // A target is the process that is recorded.
@@ -25,71 +23,63 @@ type target interface {
 	finish() exitStatus
 }
 
-func record(o recordOptions) error {
-	if err := safefile.CheckWritable(o.output); err != nil {
+func record(o recordOptions) (err error) {
+	if err := checkWritable(outputPath(o.output, 1, time.Now())); err != nil {
 		return fmt.Errorf("%w: choose another file with -o", err)
 	}
-	signals := catchSignals()
-	config := recorder.Config{Interval: o.interval, Unwind: o.unwind, Preferences: o.Preferences}
-	if config.Warn = func(text string) { sayf("%s", text) }; o.verbose {
-		config.Explain = config.Warn
+	var listener *net.TCPListener
+	if o.open {
+		if listener, err = o.view.listen(); err != nil {
+			return err
+		}
+		defer listener.Close()
 	}
-	var recording *recorder.Recording
-	var t target
-	var err error
+	c := &controller{recordOptions: o, signals: catchSignals()}
+	config := recorder.Config{Interval: o.interval, Unwind: o.unwind, Preferences: o.Preferences}
 	if o.pid != 0 {
-		recording, t, err = attach(config, o.pid)
+		c.recording, c.target, err = attach(config, o.pid)
 	} else {
-		recording, t, err = launch(config, o.command)
+		c.recording, c.target, err = launch(config, o.command)
 	}
 	if err != nil {
 		return err
 	}
-
+	c.saver = startSaver(o.output)
 	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	if o.duration > 0 {
-		defer time.AfterFunc(o.duration, stop).Stop()
-	}
+	stopped := make(chan struct{})
 	go func() {
-		<-t.ended()
+		c.control(ctx)
 		stop()
+		close(stopped)
 	}()
-	go func() {
-		for s := range signals {
-			stop()
-			t.interrupt(s.(syscall.Signal))
-		}
-	}()
-	result, err := recording.Run(ctx)
-	if err = cmp.Or(save(result, o.output), err); err != nil {
-		sayf("%v", err)
-		t.finish()
-		return exitStatus(1)
+	last, err := c.recording.Run(ctx)
+	stop()
+	<-stopped
+
+	interrupted := c.passOnSignals()
+	p, saveErr := c.saver.finish(last)
+	if err == nil && o.open {
+		err = o.view.serve(interrupted, listener, p, nil, o.SymbolDirs)
 	}
-	return t.finish()
+	if err != nil {
+		say(err.Error())
+	}
+	if status := c.target.finish(); cmp.Or(err, saveErr) == nil {
+		return status
+	}
+	return exitStatus(1)
 }
 
-// catchSignals returns the signals that ask us to end. We do, but save first.
+// catchSignals returns those that control the recording, and those that ask us to
+// end. We do, but save first.
 func catchSignals() <-chan os.Signal {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	signals := make(chan os.Signal, 64)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, saveSignal, discardSignal, syscall.SIGALRM, syscall.SIGPOLL)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	// A closed standard error or a limit on file sizes must be an error, not our end.
-	// Ignoring them instead would pass on to the command.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGXFSZ)
+	// A closed standard error must be an error, not our end. Ignoring the signal
+	// instead would pass on to the command.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signals
-}
-
-func save(result recorder.Result, path string) error {
-	err := result.Profile.WriteFile(path)
-	if errors.Is(err, profile.ErrMisuse) {
-		sayf("the profile is whole, but this is a bug in the sampler: %v", err)
-	} else if err != nil {
-		return fmt.Errorf("the profile was not saved: %w", err)
-	}
-	printSummary(result, path)
-	return nil
 }

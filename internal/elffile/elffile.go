@@ -56,6 +56,9 @@ func (f *File) Has(name string) bool {
 	return s != nil && s.Type != elf.SHT_NOBITS
 }
 
+// IsGo reports whether the file has Go code. Before Go 1.26, a PIE has only the first section.
+func (f *File) IsGo() bool { return f.Has(".go.buildinfo") || f.Has(".gopclntab") }
+
 // Contents returns a section, decompressed, or nil if the file does not have it.
 func (f *File) Contents(name string) (data []byte, err error) {
 	if !f.Has(name) {

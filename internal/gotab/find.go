@@ -8,9 +8,6 @@ import (
 	"github.com/fxprof/fxprof/internal/elffile"
 )
 
-// IsGo reports whether a file has Go code.
-func IsGo(f *elffile.File) bool { return f.Has(".go.buildinfo") || f.Has(".gopclntab") }
-
 // Words of the runtime's moduledata.
 const (
 	wordHeader   = 0

@@ -10,19 +10,20 @@ type cursor struct {
 	data       []byte // a power of two long
 	tail, head uint64 // what has been read and what can be, as counts of bytes
 	record     []byte // the one at tail
-	stamp      stamp  // of record
+	event      *Event // of record
+	stamp      Stamp  // likewise
 	wrapped    []byte // holds a record that runs over the end of data
 }
 
 // load finds the record at tail, and reports whether there is one no later than until.
-func (c *cursor) load(until int64) (bool, error) {
+func (c *cursor) load(d *Decoder, until int64) (ok bool, err error) {
 	if c.tail == c.head {
 		return false, nil
 	}
 	// Records are aligned to 8 bytes, so a header is never split.
 	rest := c.data[c.tail&uint64(len(c.data)-1):]
 	size := int(le.Uint16(rest[6:]))
-	if size < minimumSize || size%8 != 0 || size > len(c.data) || uint64(size) > c.head-c.tail {
+	if size < headerSize || size%8 != 0 || size > len(c.data) || uint64(size) > c.head-c.tail {
 		return false, fmt.Errorf("a perf ring is corrupt: it has a record of %d bytes", size)
 	}
 	if size <= len(rest) {
@@ -31,8 +32,8 @@ func (c *cursor) load(until int64) (bool, error) {
 		c.wrapped = append(append(c.wrapped[:0], rest...), c.data[:size-len(rest)]...)
 		c.record = c.wrapped
 	}
-	c.stamp = stampOf(c.record)
-	return c.stamp.Time <= until, nil
+	c.event, c.stamp, err = d.Identify(c.record)
+	return c.stamp.Time <= until, err
 }
 
 // byTime is a heap of cursors that each have a record.
@@ -53,10 +54,10 @@ func (h *byTime) Pop() any {
 // The kernel finishes a record before the thread that caused it runs on. So if
 // the heads were read after the clock showed until, whatever a visited record
 // depends on, such as the mmap of its code on another CPU, has been visited before it.
-func merge(cursors []*cursor, until int64, visit func(*cursor) error) error {
+func (d *Decoder) merge(cursors []*cursor, until int64, visit func(*cursor) error) error {
 	var ready byTime
 	for _, c := range cursors {
-		if ok, err := c.load(until); err != nil {
+		if ok, err := c.load(d, until); err != nil {
 			return err
 		} else if ok {
 			heap.Push(&ready, c)
@@ -68,7 +69,7 @@ func merge(cursors []*cursor, until int64, visit func(*cursor) error) error {
 			return err
 		}
 		c.tail += uint64(len(c.record))
-		if ok, err := c.load(until); err != nil {
+		if ok, err := c.load(d, until); err != nil {
 			return err
 		} else if ok {
 			heap.Fix(&ready, 0)

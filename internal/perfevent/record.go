@@ -21,9 +21,12 @@ type Origin struct {
 // A Sample is one interruption of a thread.
 type Sample struct {
 	Origin
+	Event  *Event
 	Period uint64 // of the event since the last sample: nanoseconds for a clock
-	// Kernel and User are the two parts of the stack, leaf first. Each starts with
-	// an instruction pointer and goes on with return addresses.
+	// Chain is the callchain with its context markers.
+	Chain []uint64
+	// Kernel and User are its two parts, leaf first. Each starts with an
+	// instruction pointer and goes on with return addresses.
 	Kernel, User []uint64
 	Registers    []uint64 // of user space; none for a 32-bit process
 	Stack        []byte   // of user space, from the stack pointer up
@@ -31,10 +34,7 @@ type Sample struct {
 
 // AtSwitch reports whether the sample was taken because the thread is leaving
 // its CPU.
-func (s *Sample) AtSwitch() bool { return s.Period == switchPeriod }
-
-// switchPeriod is that of the event which counts switches. A clock's is never so short.
-const switchPeriod = 1
+func (s *Sample) AtSwitch() bool { return s.Event.atSwitches }
 
 // A Switch says that a thread has got a CPU, or has left it.
 type Switch struct {
@@ -51,6 +51,8 @@ type Mmap struct {
 	// The kernel gives one of these two for a file.
 	BuildID []byte
 	Inode   uint64
+	// Kernel says that it is the kernel or a module. Only perf makes such records.
+	Kernel bool
 }
 
 // A Comm says that a thread has a new name.

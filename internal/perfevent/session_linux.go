@@ -3,27 +3,29 @@ package perfevent
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/fxprof/fxprof/internal/bytescan"
 )
 
 // A Session is a set of events that sample some threads and all that those start.
-// Its methods are for one goroutine, except Wake.
+// Its methods are for one goroutine, except Wait and Wake.
 type Session struct {
 	Decoder
 
-	attr   *unix.PerfEventAttr
-	config Config
-	cpus   []int
-	events []int   // file descriptors; the first ones own the rings
-	rings  []*ring // one for each of cpus
-	poller int
-	waker  int
-	closed chan struct{}
+	attr    *unix.PerfEventAttr
+	config  Config
+	sources []source
+	cpus    []int
+	events  []int // file descriptors; the first ones own the rings
+	clocks  []int // those of events that Pause stops
+	// resumed says that the clocks were enabled since the last Drain.
+	resumed bool
+	rings   []*ring // one for each of cpus
+	poller  int
+	waker   int
+	closed  chan struct{}
 
 	// heard is not nil if a thread may have two events on a CPU. It then says which
 	// one counts.
@@ -31,15 +33,15 @@ type Session struct {
 }
 
 type threadOnCPU struct {
-	tid      int
-	cpu      *cursor
-	atSwitch bool
+	tid   int
+	cpu   *cursor
+	event *Event
 }
 
 // NewSession checks that the kernel grants the event. Go on with Start or Attach,
 // and set the Handler before the first Drain.
 func NewSession(c Config) (*Session, error) {
-	s := &Session{Decoder: Decoder{Registers: bits.OnesCount64(c.Registers)}, config: c, closed: make(chan struct{})}
+	s := &Session{Decoder: Decoder{Registers: c.Registers}, config: c, closed: make(chan struct{})}
 	var err error
 	if s.attr, err = c.attr(); err != nil {
 		return nil, err
@@ -77,25 +79,31 @@ func (s *Session) watch(fd int) error {
 // open opens a thread's events on each CPU, all or none. An inherited event cannot
 // have one ring for all CPUs. The errors of perf_event_open come back as they are.
 func (s *Session) open(tid int) (err error) {
-	var fds []int
+	var fds, clocks []int
 	defer func() {
 		if err != nil {
 			closeAll(fds)
 		} else {
-			s.events = append(s.events, fds...)
+			s.events, s.clocks = append(s.events, fds...), append(s.clocks, clocks...)
 		}
 	}()
-	attrs := []*unix.PerfEventAttr{s.attr}
-	if s.config.AtSwitches && s.attr.Bits&userOnly == 0 {
-		attrs = append(attrs, atSwitches(s.attr))
+	if s.sources == nil {
+		s.sources = s.config.sources(*s.attr)
 	}
-	for _, attr := range attrs {
+	for _, source := range s.sources {
 		for _, cpu := range s.cpus {
-			fd, err := unix.PerfEventOpen(attr, tid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
+			fd, err := unix.PerfEventOpen(&source.attr, tid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
 			if err != nil {
 				return err
 			}
-			fds = append(fds, fd)
+			if fds = append(fds, fd); source.IsClock() {
+				clocks = append(clocks, fd)
+			}
+			var id uint64 // x/sys has no ioctl that returns 64 bits
+			if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.PERF_EVENT_IOC_ID, uintptr(unsafe.Pointer(&id))); errno != 0 {
+				return fmt.Errorf("asking for a perf event's id: %w", errno)
+			}
+			s.AddEvent(source.Event, id)
 			if err := s.watch(fd); err != nil {
 				return fmt.Errorf("epoll_ctl: %w", err)
 			}
@@ -132,16 +140,38 @@ func (s *Session) Wait(timeout time.Duration) {
 // Wake ends the current or the next Wait. It must not be called after Close.
 func (s *Session) Wake() { unix.Write(s.waker, le.AppendUint64(nil, 1)) }
 
-// Drain gives the Handler the records up to now, in order.
-func (s *Session) Drain() error { return s.drain(Now()) }
+// Pause spares the threads the cost of sampling. A few samples may still come,
+// as an exec switches its process's clock on.
+func (s *Session) Pause() {
+	s.resumed = false
+	control(s.clocks, unix.PERF_EVENT_IOC_DISABLE)
+}
 
-func (s *Session) drain(until int64) error {
+// Resume undoes Pause.
+func (s *Session) Resume() {
+	s.resumed = true
+	control(s.clocks, unix.PERF_EVENT_IOC_ENABLE)
+}
+
+// control reaches the copies that other threads have inherited too.
+func control(fds []int, request uint) {
+	for _, fd := range fds {
+		unix.IoctlSetInt(fd, request, 0)
+	}
+}
+
+// Drain gives the Handler the records up to a time that has passed, in order.
+func (s *Session) Drain(until int64) error {
+	if s.resumed { // a thread that was just starting may have copied a paused clock, and missed the call
+		s.resumed = false
+		control(s.clocks, unix.PERF_EVENT_IOC_ENABLE)
+	}
 	cursors := make([]*cursor, len(s.rings))
 	for i, r := range s.rings {
 		r.refresh()
 		cursors[i] = &r.cursor
 	}
-	err := merge(cursors, until, func(c *cursor) error {
+	err := s.merge(cursors, until, func(c *cursor) error {
 		if s.heard != nil && s.isEcho(c) {
 			return nil
 		}
@@ -160,25 +190,24 @@ func (s *Session) isEcho(c *cursor) bool {
 		return false
 	case recordExit: // the tid may come back with other events
 		for _, r := range s.rings {
-			delete(s.heard, threadOnCPU{c.stamp.TID, &r.cursor, false})
-			delete(s.heard, threadOnCPU{c.stamp.TID, &r.cursor, true})
+			for _, source := range s.sources {
+				delete(s.heard, threadOnCPU{c.stamp.TID, &r.cursor, source.Event})
+			}
 		}
 		return false
 	}
-	period := bytescan.At(c.record, minimumSize)
-	key := threadOnCPU{c.stamp.TID, c, le.Uint32(c.record) == recordSample && period.U64() == switchPeriod}
+	key := threadOnCPU{c.stamp.TID, c, c.event}
 	if _, ok := s.heard[key]; !ok {
-		s.heard[key] = c.stamp.event
+		s.heard[key] = c.stamp.ID
 	}
-	return s.heard[key] != c.stamp.event
+	return s.heard[key] != c.stamp.ID
 }
 
 // Stop ends the sampling and gives the Handler what is left.
 func (s *Session) Stop() error {
-	for _, fd := range s.events {
-		unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_DISABLE, 0)
-	}
-	if err := s.drain(math.MaxInt64); err != nil {
+	s.resumed = false
+	control(s.events, unix.PERF_EVENT_IOC_DISABLE)
+	if err := s.Drain(math.MaxInt64); err != nil {
 		return err
 	}
 	// The kernel reports a loss along with the next record, and there may have been none.

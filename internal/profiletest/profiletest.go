@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,14 +88,7 @@ func Folded(p *profile.Profile, s profile.Stack) string {
 }
 
 // Threads returns the threads of all processes.
-func Threads(p *profile.Profile) (threads []*profile.Thread) {
-	for proc := range p.Processes() {
-		for th := range proc.Threads() {
-			threads = append(threads, th)
-		}
-	}
-	return threads
-}
+func Threads(p *profile.Profile) []*profile.Thread { return slices.Collect(p.Threads()) }
 
 // Weights sums the samples of the threads, or of all if none is given, by their Folded stack.
 func Weights(p *profile.Profile, threads ...*profile.Thread) map[string]float64 {

@@ -2,13 +2,15 @@ package recorder
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path"
+	"path/filepath"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perfevent"
@@ -17,29 +19,13 @@ import (
 	"github.com/fxprof/fxprof/library"
 )
 
-// A binary is the file behind some mappings. It is opened when it is first
-// mapped and kept open, since it may be deleted before the recording ends.
-type binary struct {
-	file   io.ReaderAt // nil if it could not be had
-	err    error       // why not
-	opened fs.FileInfo // how the file was then; nil for the vdso
-	// layouts has, for each part of the file that was mapped, the library with its
-	// base counted from the start of the mapping.
-	layouts map[filePart]library.LibraryInfo
-	module  uint32 // in Builder.modules, once it has been mapped
-	root    string // of its file system, if that is not ours
-}
+const vdsoName = "[vdso]"
 
-type filePart struct{ offset, size uint64 }
-
-// unchanged is false once the file has been written over.
-func (b *binary) unchanged() bool {
-	file, ok := b.file.(*os.File)
-	if !ok {
-		return true
-	}
-	now, err := file.Stat()
-	return err == nil && now.ModTime().Equal(b.opened.ModTime()) && now.Size() == b.opened.Size()
+// binaries finds the files that processes have mapped.
+type binaries struct {
+	options *Options
+	byID    map[fileID]*binary
+	dirs    []*directory
 }
 
 // A fileID is how the kernel names a mapped file.
@@ -48,149 +34,153 @@ type fileID struct {
 	inode         uint64
 }
 
-type binaries struct {
-	options  Options
-	byID     map[fileID]*binary
-	byHandle map[library.Handle]*binary
-	files    []*os.File
-	dirs     map[string]fs.FileInfo // from hold
-}
-
-func newBinaries(options Options) binaries {
-	return binaries{options: options, byID: map[fileID]*binary{}, byHandle: map[library.Handle]*binary{}, dirs: map[string]fs.FileInfo{}}
-}
-
-type mappedLibrary struct {
-	library.LibraryInfo
-	binary        *binary
-	relativeStart uint32
-}
-
-const vdsoName = "[vdso]"
-
-// describe returns the library of a mapping of a file, unless it is too large to be one.
-func (bs *binaries) describe(m *perfevent.Mmap, name string) (mappedLibrary, bool) {
-	b := bs.find(m, name)
-	part := filePart{m.Offset, m.End - m.Start}
-	info, ok := b.layouts[part]
-	if !ok {
-		info = b.layout(name, m.BuildID, part)
-		b.layouts[part] = info
-	}
-	start := -info.BaseAVMA
-	return mappedLibrary{info, b, uint32(start)}, start <= math.MaxInt32 && part.size <= math.MaxInt32-start
-}
-
-// layout describes the library as if the part were mapped at address 0.
-func (b *binary) layout(name string, buildID []byte, part filePart) library.LibraryInfo {
-	if b.file != nil {
-		info, err := library.FromReaderAtMapping(b.file, name, library.Range{End: part.size}, part.offset)
-		if err == nil {
-			return info
-		}
-		b.file, b.err = nil, err
-	}
-	// Without its headers, the best that we can show is offsets in the file.
-	info := library.LibraryInfo{BaseAVMA: -part.offset, Name: path.Base(name), DebugName: path.Base(name), Path: name, DebugPath: name}
-	info.DebugID, info.CodeID = library.IDsFromBuildID(buildID)
-	return info
-}
-
 func (bs *binaries) find(m *perfevent.Mmap, name string) *binary {
 	id := fileID{name, string(m.BuildID), m.Inode}
+	past := bs.options.Past
+	if past != nil && id.buildID == "" {
+		id.buildID = string(past.BuildIDs[m.Path])
+	}
 	if name == vdsoName && m.End <= math.MaxUint32 {
-		id.buildID = "32-bit" // such a process has another vdso than ours
+		id = fileID{path: name, inode: 32} // a 32-bit process has another vdso than ours
 	}
 	b := bs.byID[id]
-	if b != nil && (b.file != nil && b.unchanged() || name == vdsoName) {
-		return b
+	if b == nil || past == nil && name != vdsoName && (b.file == nil || !b.unchanged()) {
+		if found := bs.open(m, id); b == nil || b.file != nil || found.file != nil {
+			b, bs.byID[id] = found, found
+		}
 	}
-	retry := b != nil && b.file == nil
-	found := &binary{layouts: map[filePart]library.LibraryInfo{}}
-	if found.err = bs.open(found, m, id); found.err != nil && retry {
-		return b
-	}
-	bs.byID[id] = found
-	return found
+	b.mapped = true
+	return b
 }
 
-var errReplaced = errors.New("the file was replaced after it was mapped")
+// sweep forgets what has not been mapped since the last sweep. Processes and
+// segments keep what they use.
+func (bs *binaries) sweep() {
+	maps.DeleteFunc(bs.byID, func(_ fileID, b *binary) (unused bool) {
+		unused, b.mapped = !b.mapped, false
+		return unused
+	})
+	bs.dirs = nil
+}
 
 // open tries each way to the file, and takes only the very one that was mapped.
-func (bs *binaries) open(b *binary, m *perfevent.Mmap, id fileID) error {
-	if id == (fileID{path: vdsoName}) && bs.options.VDSO != nil {
-		b.file = bytes.NewReader(bs.options.VDSO)
-		return nil
-	} else if id.path == vdsoName {
-		return errors.New("we have no copy of this vdso")
+func (bs *binaries) open(m *perfevent.Mmap, id fileID) *binary {
+	name := path.Base(id.path)
+	b := &binary{info: library.LibraryInfo{Name: name, DebugName: name, Path: id.path, DebugPath: id.path}, starts: map[filePart]uint64{}}
+	b.info.DebugID, b.info.CodeID = library.IDsFromBuildID([]byte(id.buildID))
+	if id.path == vdsoName {
+		image := bytes.NewReader(bs.options.VDSO)
+		if info, err := library.FromReaderAt(image, vdsoName); err == nil && id.inode == 0 && (id.buildID == "" || info.CodeID == b.info.CodeID) {
+			b.use(image, info)
+			return b
+		}
+		b.err = errors.New("we have no copy of this vdso")
 	}
-	var first error
 	root := procfs.Path(m.PID, "root")
-	for _, candidate := range []string{
-		id.path,
-		root + id.path,            // in another mount namespace
-		procfs.Path(m.PID, "exe"), // deleted
-		procfs.Path(m.PID, fmt.Sprintf("map_files/%x-%x", m.Start, m.End)),
-	} {
-		file, err := safefile.Open(candidate)
+	for _, candidate := range bs.candidates(m, id) {
+		err := bs.try(b, candidate, m, id)
 		if err == nil {
-			var opened fs.FileInfo
-			if opened, err = file.Stat(); err == nil && bs.wasMapped(m, file, opened) {
-				b.file, b.opened, bs.files = file, opened, append(bs.files, file)
-				if candidate == root+id.path {
-					b.root = bs.hold(root)
-				}
-				return nil
+			if candidate == root+id.path {
+				b.root = bs.hold(root)
 			}
-			file.Close()
-			err = errReplaced
+			break
 		}
-		if first == nil {
-			first = err
-		}
+		b.err = cmp.Or(b.err, err)
 	}
-	return first
+	return b
 }
 
-// hold returns a path to a directory of a process that outlasts the process.
-func (bs *binaries) hold(dir string) string {
-	file, err := os.Open(dir + "/.")
+func (bs *binaries) candidates(m *perfevent.Mmap, id fileID) (paths []string) {
+	name, inCache := path.Base(id.path), "vdso"
+	if id.path != vdsoName {
+		paths, inCache = append(paths, id.path), "elf"
+	}
+	switch {
+	case bs.options.Past == nil && id.path != vdsoName:
+		return append(paths,
+			procfs.Path(m.PID, "root")+id.path, // in another mount namespace
+			procfs.Path(m.PID, "exe"),          // deleted
+			procfs.Path(m.PID, fmt.Sprintf("map_files/%x-%x", m.Start, m.End)))
+	case len(id.buildID) > 1:
+		for _, dir := range bs.options.SymbolDirs {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+		if home, err := os.UserHomeDir(); err == nil { // perf record keeps copies
+			paths = append(paths, filepath.Join(home, ".debug", ".build-id", fmt.Sprintf("%x/%x", id.buildID[:1], id.buildID[1:]), inCache))
+		}
+	}
+	return paths
+}
+
+func (bs *binaries) try(b *binary, path string, m *perfevent.Mmap, id fileID) error {
+	file, err := safefile.Open(path)
 	if err != nil {
-		return ""
+		return err
 	}
-	stat, _ := file.Stat()
-	for path, held := range bs.dirs {
-		if os.SameFile(stat, held) {
-			file.Close()
-			return path
-		}
+	var info library.LibraryInfo
+	opened, err := file.Stat()
+	if err == nil && id.buildID == "" && !bs.isInode(opened, m) {
+		err = errReplaced
 	}
-	path := fmt.Sprint("/proc/self/fd/", file.Fd())
-	bs.files, bs.dirs[path] = append(bs.files, file), stat
-	return path
-}
-
-func (bs *binaries) close() {
-	for _, file := range bs.files {
+	if err == nil {
+		info, err = library.FromReaderAt(file, id.path)
+	}
+	if err == nil && id.buildID != "" && info.CodeID != b.info.CodeID {
+		err = errReplaced
+	}
+	if err == nil {
+		_, err = library.FromReaderAtMapping(file, id.path, library.Range{End: m.End - m.Start}, m.Offset)
+	}
+	switch {
+	case err != nil:
 		file.Close()
+		return err
+	case isScarce(file):
+		file.Close()
+		b.use(closedFile{path, opened}, info)
+	default:
+		b.use(file, info)
 	}
+	b.opened = opened
+	return nil
 }
 
-func (bs *binaries) wasMapped(m *perfevent.Mmap, file *os.File, stat fs.FileInfo) bool {
-	if len(m.BuildID) > 0 {
-		info, err := library.FromReaderAt(file, "")
-		_, want := library.IDsFromBuildID(m.BuildID)
-		return err == nil && info.CodeID == want
-	}
-	// Only the low bits, as an overlay file system puts its own above them. An inode
-	// number is soon used again, so the file must also be older than the mapping.
+// isInode compares only the low bits, as an overlay file system puts its own above
+// them. An inode number is soon used again, so the file must also be older than the mapping.
+func (bs *binaries) isInode(stat fs.FileInfo, m *perfevent.Mmap) bool {
 	mapped := bs.options.Profile.Start.Add(time.Duration(m.Time - bs.options.Epoch))
+	if past := bs.options.Past; past != nil {
+		mapped = past.Written
+	}
 	return uint32(inodeOf(stat)) == uint32(m.Inode) && !(stat.ModTime().After(mapped) && stat.ModTime().Before(time.Now()))
 }
 
-// register notes where a library's symbols are. Any file of the same identity will do.
-func (bs *binaries) register(lib library.Handle, b *binary) {
-	if bs.byHandle[lib] == nil || b.file != nil {
-		bs.byHandle[lib] = b
+// A directory is one of a process's, which outlasts the process.
+type directory struct {
+	path string // valid while file is open
+	file *os.File
+	stat fs.FileInfo
+}
+
+// hold returns nil if it cannot open the directory.
+func (bs *binaries) hold(dir string) *directory {
+	stat, err := os.Stat(dir + "/.")
+	if err != nil {
+		return nil
 	}
+	for _, held := range bs.dirs {
+		if os.SameFile(stat, held.stat) {
+			return held
+		}
+	}
+	file, err := os.Open(dir + "/.")
+	if err != nil {
+		return nil
+	} else if isScarce(file) {
+		file.Close()
+		return nil
+	}
+	held := &directory{fmt.Sprint("/proc/self/fd/", file.Fd()), file, stat}
+	bs.dirs = append(bs.dirs, held)
+	return held
 }

@@ -16,7 +16,7 @@ import (
 // llvm-bolt made from it.
 type boltOriginal struct {
 	info     library.LibraryInfo
-	handle   library.Handle // once it is in use
+	module   *module // once it is in use
 	resolver *debuginfo.Resolver
 	mismatch error // why the last candidate was not made from it
 }
@@ -37,20 +37,19 @@ func openBOLTOriginal(path string) (*boltOriginal, error) {
 }
 
 // mapToOriginal returns nil unless f was made from the original.
-func (b *Builder) mapToOriginal(f *elffile.File, info mappedLibrary) func(uint32) (uint32, bool) {
+func (b *Builder) mapToOriginal(f *elffile.File, bin *binary) func(uint32) (uint32, bool) {
 	if b.bolt == nil || !f.Has(boltbat.Section) {
 		return nil
 	}
-	optimized, err := debuginfo.Open(info.LibraryInfo, debuginfo.Options{File: info.binary.file})
+	optimized, err := debuginfo.Open(bin.info, debuginfo.Options{File: bin.file})
 	if err != nil {
 		b.bolt.mismatch = err
 		return nil
 	}
 	defer optimized.Close()
 	translate, err := optimized.MapToOriginal(b.bolt.resolver)
-	if b.bolt.mismatch = err; err == nil {
-		b.bolt.handle = b.profile.InternLibrary(b.bolt.info)
-		b.profile.SetLibraryCategory(b.bolt.handle, b.categories.user)
+	if b.bolt.mismatch = err; err == nil && b.bolt.module == nil {
+		b.bolt.module = &module{info: withoutAddresses(b.bolt.info), category: userCategory}
 	}
 	return translate
 }
@@ -60,7 +59,7 @@ func (b *Builder) closeBOLT() {
 		return
 	}
 	b.bolt.resolver.Close()
-	if b.bolt.handle == (library.Handle{}) {
+	if b.bolt.module == nil {
 		why := cmp.Or(b.bolt.mismatch, errors.New("nothing that ran was optimised with llvm-bolt -enable-bat"))
 		b.options.Warn(fmt.Sprintf("--bolt-original was not used: %v", why))
 	}

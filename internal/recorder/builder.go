@@ -1,10 +1,10 @@
-// Package recorder turns perf_event records into a profile.
+// Package recorder turns perf_event records into a profile, whether they come
+// from the kernel or from a perf.data.
 package recorder
 
 import (
 	"time"
 
-	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/perfevent"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"
@@ -14,9 +14,15 @@ import (
 // Options configure a Builder.
 type Options struct {
 	Profile profile.Options
-	Epoch   int64 // Profile.Start on the clock of the records
+	// Epoch is Profile.Start on the clock of the records. If it is 0, it is the
+	// time of the first record.
+	Epoch int64
 
-	Kernel []library.LibraryInfo // with their symbols
+	// Events are those that make samples. It may be empty if there is only a clock.
+	Events []*perfevent.Event
+	// Kernel returns the kernel and its modules. It is called when they are first
+	// needed, with what perf said about the kernel's mapping, if anything.
+	Kernel func(*perfevent.Mmap) []library.LibraryInfo
 	// VDSO is the image that the kernel maps into 64-bit processes, or nil.
 	VDSO []byte
 	// Arch is nil if stacks can only be taken as the kernel found them.
@@ -24,6 +30,8 @@ type Options struct {
 	// ForPureGo says that little of each stack is copied, because the command is a
 	// Go program, and not because the user asked.
 	ForPureGo bool
+	// Past is nil while the processes are running, and /proc can be asked about them.
+	Past *Past
 
 	Preferences
 }
@@ -31,46 +39,48 @@ type Options struct {
 // Preferences are the options that are up to the user.
 type Preferences struct {
 	Wall         bool // sample threads that are not running too
+	Paused       bool // take no samples until Resume
+	Keep         Window
 	SymbolDirs   []string
 	BOLTOriginal string // the path of a binary as it was before llvm-bolt
 
 	// Warn receives what the user should know, a line at a time, and Explain what
-	// they may want to. Explain may be nil.
+	// they may want to. Explain may be nil. Any goroutine may call them.
 	Warn, Explain func(string)
 }
 
 // A Builder is the perfevent.Handler that builds a profile.
+//
+// It follows processes and their code itself, and puts samples into a segment,
+// which is a profile of a stretch of time. So it can hand out what it has, or
+// drop the oldest, and carry on.
 type Builder struct {
-	options    Options
-	profile    *profile.Profile
-	categories struct{ user, kernel, jit, blocked, preempted profile.Category }
+	options Options
 
 	processes map[int]*process // those that are running, by pid
-	root      *thread          // the first one heard of, which carries our own markers
+	root      *thread          // the first one heard of
+	kernel    kernel
 	binaries  binaries
-	modules   []module // that the mappings of processes refer to
-	jits      map[library.Handle]jitRegion
 	bolt      *boltOriginal
 	unwinder  unwind.Unwinder
-	lost      uint64
+	serials   uint64 // counts whatever needs a number of its own
 
-	frames []frame.Frame // scratch space
+	current *segment
+	sealed  []*segment // oldest first
+	history history
+	latest  time.Duration // of any sample
+	swept   time.Duration // when binaries last were
+
+	scratch stack
 }
 
 // New returns a Builder of an empty profile.
 func New(options Options) (*Builder, error) {
-	p := profile.New(options.Profile)
-	b := &Builder{
-		options: options, profile: p, processes: map[int]*process{}, binaries: newBinaries(options),
-		modules: []module{{}}, jits: map[library.Handle]jitRegion{}, unwinder: unwind.Unwinder{Arch: options.Arch},
-	}
-	c := &b.categories
-	c.user, c.kernel, c.jit = p.InternCategory("User", profile.Yellow), p.InternCategory("Kernel", profile.Orange), p.InternCategory("JIT", profile.Green)
-	if options.Wall {
-		c.blocked, c.preempted = p.InternCategory("Blocked", profile.LightBlue), p.InternCategory("Preempted", profile.Purple)
-	}
-	for _, info := range options.Kernel {
-		p.AddKernelLibrary(info)
+	options.Profile = profile.New(options.Profile).Options() // with the defaults
+	b := &Builder{options: options, processes: map[int]*process{}, unwinder: unwind.Unwinder{Arch: options.Arch}}
+	b.binaries = binaries{options: &b.options, byID: map[fileID]*binary{}}
+	if b.current = b.newSegment(0); !options.Paused {
+		b.history.resume(0)
 	}
 	if options.BOLTOriginal != "" {
 		var err error
@@ -81,55 +91,57 @@ func New(options Options) (*Builder, error) {
 	return b, nil
 }
 
-func (b *Builder) time(t int64) time.Duration { return time.Duration(t - b.options.Epoch) }
+func (b *Builder) serial() uint64 {
+	b.serials++
+	return b.serials
+}
+
+// time counts from the epoch. The records that perf makes up have no time, and come first.
+func (b *Builder) time(t int64) time.Duration {
+	if t <= 0 {
+		return 0
+	}
+	if b.options.Epoch == 0 {
+		b.options.Epoch = t
+	}
+	return time.Duration(t - b.options.Epoch)
+}
 
 // Sample adds a sample, or notes where a thread is about to wait.
 func (b *Builder) Sample(s *perfevent.Sample) {
-	th := b.thread(s.Origin)
-	stack := b.stack(th.process, s)
-	if t := b.time(s.Time); s.AtSwitch() {
-		th.clock.leavingFrom = stack
-	} else {
-		th.track().AddSample(t, stack, th.clock.sample(t, time.Duration(s.Period)))
-	}
-}
-
-// Lost marks where records are missing.
-func (b *Builder) Lost(l *perfevent.Lost) {
-	b.lost += l.Count
-	b.doubtClocks()
-	if b.root == nil {
+	th, t := b.thread(s.Origin), b.time(s.Time)
+	if s.AtSwitch() {
+		b.unwind(&th.clock.leavingFrom, th.process, s)
 		return
 	}
-	lostEvents := b.profile.InternMarkerType(profile.MarkerSchema{
-		Name:        "LostEvents",
-		Description: "The kernel dropped events shortly before this moment, on any of the threads.",
-		Fields:      []profile.Field{{Key: "count", Label: "Events", Format: profile.FormatInteger}},
-		Display:     []profile.Location{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
-		TableLabel:  "{marker.data.count} events lost",
-	})
-	b.root.track().AddMarker(profile.Marker{Name: "Lost events", Timing: profile.Instant(b.time(l.Time)), Type: lostEvents}, profile.Number(l.Count))
-}
-
-// Finish names the frames and returns the profile, which ends at the given time.
-// The Builder must not be used again.
-func (b *Builder) Finish(end int64) *profile.Profile {
-	p := b.profile
-	b.endAllWaits(b.time(end))
-	if b.root != nil && !hasThreads(p) {
-		b.root.track()
+	if b.Paused() {
+		return
 	}
-	p.SetTimeRange(0, b.time(end))
-	p.AddInfo(profile.Info{Section: "Recording", Label: "Lost events", Format: profile.FormatInteger, Value: profile.Number(b.lost)})
-	b.symbolicate()
-	return p
+	b.advance(t)
+	b.latest = max(b.latest, t)
+	track, stack := b.track(th, s.Event), b.stack(th.process, s)
+	var cpu time.Duration
+	weight := 1.0
+	if s.Event.Uneven() {
+		weight = float64(s.Period)
+	} else if interval := s.Event.Interval(); interval > 0 && b.keepsTime(s.Event) {
+		cpu = th.clock.sample(t, interval)
+	}
+	track.AddWeightedSample(t, stack, cpu, weight)
 }
 
-func hasThreads(p *profile.Profile) bool {
-	for proc := range p.Processes() {
-		for range proc.Threads() {
-			return true
+// keepsTime is true for one event at most, as a thread's CPU time can be spent only once.
+func (b *Builder) keepsTime(event *perfevent.Event) bool {
+	for _, e := range b.options.Events {
+		if e.Interval() > 0 {
+			return e == event
 		}
 	}
-	return false
+	return true
+}
+
+// Lost notes where records are missing.
+func (b *Builder) Lost(l *perfevent.Lost) {
+	b.history.losses = append(b.history.losses, loss{b.time(l.Time), l.Count})
+	b.doubtClocks()
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/fxprof/fxprof/internal/testenv"
 )
 
+// clockEvent is cpu-clock, once a millisecond, with callchains.
+var clockEvent = perfevent.ParseEvent([]byte{0: 1, 16: 0x40, 17: 0x42, 18: 0x0f, 24: 1 << 5, 47: 0})
+
 // These are orders of events that a test cannot make the kernel produce at will.
 func TestBuilderFollowsAwkwardLives(t *testing.T) {
 	var warnings []string
@@ -21,7 +24,9 @@ func TestBuilderFollowsAwkwardLives(t *testing.T) {
 		now += 1e6
 		return perfevent.Origin{PID: pid, TID: tid, Time: now}
 	}
-	sample := func(pid, tid int, user ...uint64) { b.Sample(&perfevent.Sample{Origin: at(pid, tid), User: user}) }
+	sample := func(pid, tid int, user ...uint64) {
+		b.Sample(&perfevent.Sample{Origin: at(pid, tid), Event: clockEvent, User: user})
+	}
 	fork := func(pid, tid int) { b.Fork(&perfevent.Task{Origin: at(pid, tid), ParentPID: 1, ParentTID: 1}) }
 
 	b.Comm(&perfevent.Comm{Origin: at(1, 1), Name: "parent", Exec: true})
@@ -40,7 +45,7 @@ func TestBuilderFollowsAwkwardLives(t *testing.T) {
 	b.Comm(&perfevent.Comm{Origin: at(1, 1), Name: "next", Exec: true})
 	sample(1, 1, 0x1030)
 
-	p := b.Finish(now)
+	p := b.Finish(now).Result().Profile
 	var got []string
 	for _, th := range profiletest.Threads(p) {
 		_, ended := th.End()

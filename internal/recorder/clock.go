@@ -18,8 +18,8 @@ type clock struct {
 	cpu        time.Duration // used, and not yet given to a sample
 	waited     time.Duration // likewise
 
-	leavingFrom profile.Stack // the stack at the coming switch, if we may see it
-	waitingIn   profile.Stack
+	leavingFrom stack // at the coming switch, if we may see it
+	waitingIn   stack
 }
 
 type activity uint8
@@ -40,7 +40,7 @@ func (c *clock) leave(t time.Duration, runnable bool) {
 	if c.state, c.since = blocked, t; runnable {
 		c.state = preempted
 	}
-	c.waitingIn, c.leavingFrom = c.leavingFrom, profile.Stack{}
+	c.waitingIn, c.leavingFrom = c.leavingFrom, stack{places: c.waitingIn.places[:0]}
 }
 
 // sample returns the CPU time for a sample of the running thread. If we missed
@@ -84,43 +84,58 @@ const maxWaitSamples = 64
 
 // endWait adds a sample for each interval that a thread has been off the CPU.
 func (b *Builder) endWait(th *thread, t time.Duration) {
-	c, interval := &th.clock, b.profile.Options().Interval
-	if !b.options.Wall || c.state != blocked && c.state != preempted || t <= c.since {
+	c, interval := &th.clock, b.options.Profile.Interval
+	if !b.options.Wall || b.Paused() || c.state != blocked && c.state != preempted || t <= c.since {
 		return
 	}
 	first := c.since + interval - c.waited
-	c.waited += t - c.since
+	c.waited, c.since = c.waited+t-c.since, t
 	intervals := c.waited / interval
 	if c.waited %= interval; intervals == 0 {
 		return
 	}
-	stack, samples := b.waitStack(th), min(intervals, maxWaitSamples)
+	track := b.track(th, nil)
+	stack, samples := b.current.waitStack(c), min(intervals, maxWaitSamples)
 	for i := range samples {
 		from, to := i*intervals/samples, (i+1)*intervals/samples
 		at := first + from*interval
-		th.track().AddWeightedSample(at, stack, c.spend(at), float64(to-from))
+		track.AddWeightedSample(at, stack, c.spend(at), float64(to-from))
+		b.current.count(&c.waitingIn)
 	}
 }
 
 // waitStack never falls back on the thread's last sample: that is where it ran,
 // not where it stopped.
-func (b *Builder) waitStack(th *thread) profile.Stack {
-	name, category := "blocked", b.categories.blocked
-	if th.clock.state == preempted {
-		name, category = "preempted", b.categories.preempted
+func (s *segment) waitStack(c *clock) profile.Stack {
+	name, category := "blocked", blockedCategory
+	if c.state == preempted {
+		name, category = "preempted", preemptedCategory
 	}
-	if th.clock.waitingIn == (profile.Stack{}) {
-		return th.process.ExtendStack(profile.Stack{}, b.label(name, category))
+	if len(c.waitingIn.places) == 0 {
+		return s.stacker.ExtendStack(profile.Stack{}, s.label(name, category))
 	}
-	callers, leaf := b.profile.SplitStack(th.clock.waitingIn)
-	return th.process.ExtendStack(callers, leaf.WithCategory(category))
+	callers, leaf := s.SplitStack(s.intern(&c.waitingIn))
+	return s.stacker.ExtendStack(callers, leaf.WithCategory(s.category(category)))
 }
 
 func (b *Builder) endAllWaits(t time.Duration) {
+	if !b.options.Wall {
+		return
+	}
 	for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
 		threads := b.processes[pid].threads
 		for _, tid := range slices.Sorted(maps.Keys(threads)) {
 			b.endWait(threads[tid], t)
+		}
+	}
+}
+
+// restartClocks keeps the time before t out of later samples.
+func (b *Builder) restartClocks(t time.Duration) {
+	for _, proc := range b.processes {
+		for _, th := range proc.threads {
+			c := &th.clock
+			c.since, c.lastSample, c.cpu, c.waited = t, t, 0, 0
 		}
 	}
 }
@@ -130,7 +145,7 @@ func (b *Builder) endAllWaits(t time.Duration) {
 func (b *Builder) doubtClocks() {
 	for _, proc := range b.processes {
 		for _, th := range proc.threads {
-			if th.clock.waitingIn, th.clock.leavingFrom = (profile.Stack{}), (profile.Stack{}); th.clock.state == running {
+			if th.clock.waitingIn, th.clock.leavingFrom = (stack{}), (stack{}); th.clock.state == running {
 				th.clock.state = unknown
 			}
 		}

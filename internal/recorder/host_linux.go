@@ -2,10 +2,12 @@ package recorder
 
 import (
 	endian "encoding/binary"
+	"io/fs"
 	"os"
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -30,10 +32,30 @@ func describeHost(o *profile.Options) {
 	}
 }
 
-func kernelRelease() string {
+func uname() *unix.Utsname {
 	var name unix.Utsname
 	unix.Uname(&name)
-	return unix.ByteSliceToString(name.Release[:])
+	return &name
+}
+
+func kernelRelease() string { return unix.ByteSliceToString(uname().Release[:]) }
+func kernelMachine() string { return unix.ByteSliceToString(uname().Machine[:]) }
+
+func inodeOf(stat fs.FileInfo) uint64 { return stat.Sys().(*syscall.Stat_t).Ino }
+
+// isScarce reports whether keeping a file open would leave too few descriptors to
+// name the frames and save the profile. The kernel hands out the lowest free one.
+func isScarce(file *os.File) bool {
+	var limit unix.Rlimit
+	reserve := uint64(8 + 2*runtime.GOMAXPROCS(0))
+	return unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil && uint64(file.Fd())+reserve > limit.Cur
+}
+
+const kernelNotes = "/sys/kernel/notes"
+
+func kernelCodeID() library.CodeID {
+	_, id := idsFromNotes(kernelNotes)
+	return id
 }
 
 // kernelLibraries returns the running kernel and its modules, with their symbols.
@@ -61,7 +83,7 @@ func kernelLibraries() ([]library.LibraryInfo, error) {
 			info.Path += "#" + strconv.Itoa(runs[m.Name])
 		} else if i == 0 {
 			info.DebugPath = "/usr/lib/debug/boot/vmlinux-" + kernelRelease()
-			info.DebugID, info.CodeID = idsFromNotes("/sys/kernel/notes")
+			info.DebugID, info.CodeID = idsFromNotes(kernelNotes)
 		} else {
 			info.DebugID, info.CodeID = idsFromNotes("/sys/module/" + m.Name + "/notes/.note.gnu.build-id")
 		}

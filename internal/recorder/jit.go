@@ -1,10 +1,9 @@
 package recorder
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"sync"
+	"runtime"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/procfs"
@@ -20,11 +19,14 @@ const jitRegionSize = 1 << 30
 // reserve terabytes that hold no code.
 const maxJITRegions = 16
 
-// A perfMap is the file in which a process lists its JIT code.
+// A perfMap is the file in which a process lists its JIT code. It is read when a
+// profile is saved, and is then as complete as it can be.
 type perfMap struct {
-	name   string // as the process sees it
-	serial int    // tells apart processes that had one pid
-	read   func() (*symtab.PerfMap, error)
+	dir       *directory // the process's /tmp, or nil for ours
+	file      string
+	notBefore time.Time
+
+	regions map[uint64]*module // by their bases; only for the Builder
 }
 
 type jitRegion struct {
@@ -36,39 +38,52 @@ func (b *Builder) mapJIT(proc *process, r library.Range) {
 	if proc.perfMap == nil {
 		proc.perfMap = b.findPerfMap(proc)
 	}
-	proc.RemoveLibMapping(r)
+	proc.code.mappings.Remove(r.Start, r.End-1)
 	for n := 0; r.Start < r.End && n < maxJITRegions; n++ {
 		base := r.Start &^ (jitRegionSize - 1)
 		part := library.Range{Start: r.Start, End: min(r.End-1, base+jitRegionSize-1) + 1}
-		lib := b.profile.InternLibrary(library.LibraryInfo{
-			Name: "[jit]", Path: proc.perfMap.name, DebugPath: fmt.Sprintf("%s#%d@%#x", proc.perfMap.name, proc.perfMap.serial, base),
-		})
-		b.profile.SetLibraryCategory(lib, b.categories.jit)
-		b.jits[lib] = jitRegion{proc.perfMap, base}
-		proc.AddLibMapping(lib, part, uint32(part.Start-base))
-		proc.code.add(part, 0, 0)
+		m := proc.perfMap.regions[base]
+		if m == nil {
+			name := proc.perfMap.name()
+			// The serial tells apart processes that had one pid.
+			info := library.LibraryInfo{Name: "[jit]", Path: name, DebugPath: fmt.Sprintf("%s#%d@%#x", name, proc.serial, base)}
+			m = &module{info: info, category: jitCategory, jit: &jitRegion{proc.perfMap, base}}
+			proc.perfMap.regions[base] = m
+		}
+		proc.code.add(part, m, uint32(part.Start-base))
 		r.Start = part.End
 	}
 }
 
-// findPerfMap notes where the file is while the process is there to ask. It is
-// read at the end, when it is complete.
+// findPerfMap notes where the file is while the process is there to ask.
 func (b *Builder) findPerfMap(proc *process) *perfMap {
-	file := fmt.Sprintf("/perf-%d.map", procfs.InnerPID(proc.PID()))
-	path := cmp.Or(b.binaries.hold(procfs.Path(proc.PID(), "root/tmp")), "/tmp") + file
-	var notBefore time.Time // a process that we attached to started at no known time
-	if proc.Start() > 0 {
-		notBefore = b.options.Profile.Start.Add(proc.Start() - time.Second)
+	m, pid := &perfMap{regions: map[uint64]*module{}}, proc.pid
+	if b.options.Past == nil {
+		pid, m.dir = procfs.InnerPID(pid), b.binaries.hold(procfs.Path(pid, "root/tmp"))
+		if proc.start > 0 { // a process that we attached to started at no known time
+			m.notBefore = b.options.Profile.Start.Add(proc.start - time.Second)
+		}
 	}
-	return &perfMap{name: "/tmp" + file, serial: len(b.jits), read: sync.OnceValues(func() (*symtab.PerfMap, error) {
-		f, err := safefile.Open(path)
-		if err != nil {
-			return nil, fmt.Errorf("/tmp%s: %w", file, errors.Unwrap(err))
-		}
-		defer f.Close()
-		if stat, err := f.Stat(); err != nil || stat.ModTime().Before(notBefore) {
-			return nil, fmt.Errorf("/tmp%s is left over from an earlier process", file)
-		}
-		return symtab.ParsePerfMap(f)
-	})}
+	m.file = fmt.Sprintf("/perf-%d.map", pid)
+	return m
+}
+
+// name is the path as the process sees it.
+func (m *perfMap) name() string { return "/tmp" + m.file }
+
+func (m *perfMap) read() (*symtab.PerfMap, error) {
+	path := m.name()
+	if m.dir != nil {
+		path = m.dir.path + m.file
+		defer runtime.KeepAlive(m.dir)
+	}
+	f, err := safefile.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.name(), errors.Unwrap(err))
+	}
+	defer f.Close()
+	if stat, err := f.Stat(); err != nil || stat.ModTime().Before(m.notBefore) {
+		return nil, fmt.Errorf("%s is left over from an earlier process", m.name())
+	}
+	return symtab.ParsePerfMap(f)
 }

@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"github.com/fxprof/fxprof/internal/elffile"
-	"github.com/fxprof/fxprof/internal/gotab"
 	"github.com/fxprof/fxprof/internal/safefile"
 )
 
@@ -34,7 +33,7 @@ func (u Unwind) StackSize(executable string) (size int, forPureGo bool) {
 
 // isPureGo is false for a Go program with C code, linked in or loaded.
 func isPureGo(f *elffile.File) bool {
-	if !gotab.IsGo(f) || f.Has(".eh_frame") {
+	if !f.IsGo() || f.Has(".eh_frame") {
 		return false
 	}
 	needed, _ := f.ImportedLibraries()

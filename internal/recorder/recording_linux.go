@@ -3,15 +3,19 @@ package recorder
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perfevent"
 	"github.com/fxprof/fxprof/internal/procfs"
 	"github.com/fxprof/fxprof/internal/terminal"
 	"github.com/fxprof/fxprof/internal/unwind"
+	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -25,10 +29,14 @@ type Config struct {
 	Preferences
 }
 
-// A Recording is a process that is being sampled. Call Run next.
+// A Recording is a process that is being sampled. Call Run next. Any goroutine
+// may use the controls, which take effect at once, and do nothing after Run.
 type Recording struct {
+	mu      sync.Mutex
 	session *perfevent.Session
 	builder *Builder
+	err     error // ends the recording
+	ended   bool
 }
 
 // Start starts cmd and records it from its first instruction.
@@ -69,8 +77,10 @@ func begin(c Config, executable string, args []string, connect func(*Recording) 
 		c.Warn(`recording without kernel stacks, and with a plain "blocked" frame for the stacks of waiting threads: ` + why)
 	} else if why != "" {
 		c.Warn("recording without kernel stacks: " + why)
-	} else if options.Kernel, err = kernelLibraries(); err != nil { // now, as the rings would overflow meanwhile
+	} else if kernel, err := kernelLibraries(); err != nil { // now, as the rings would overflow meanwhile
 		c.Warn(fmt.Sprintf("kernel functions will have no names: %v", err))
+	} else {
+		options.Kernel = func(*perfevent.Mmap) []library.LibraryInfo { return kernel }
 	}
 	options.Profile.Start, options.Epoch = time.Now(), perfevent.Now()
 	r := &Recording{session: session}
@@ -81,6 +91,9 @@ func begin(c Config, executable string, args []string, connect func(*Recording) 
 	if err != nil {
 		session.Close()
 		return nil, err
+	}
+	if c.Paused {
+		session.Pause()
 	}
 	return r, nil
 }
@@ -95,6 +108,11 @@ func (r *Recording) catchUp(pid int) error {
 		r.builder.Switch(&perfevent.Switch{Origin: origin, Out: true}) // until it shows that it runs
 	}
 	mappings, err := procfs.Mappings(pid)
+	// The executable goes first, as it did when the process started.
+	executable, _ := os.Readlink(procfs.Path(pid, "exe"))
+	if i := slices.IndexFunc(mappings, func(m procfs.Mapping) bool { return m.Path == executable }); i > 0 {
+		mappings[0], mappings[i] = mappings[i], mappings[0]
+	}
 	for _, m := range mappings {
 		origin := perfevent.Origin{PID: pid, TID: pid, Time: perfevent.Now()}
 		r.builder.Mmap(&perfevent.Mmap{Origin: origin, Start: m.Start, End: m.End, Offset: m.Offset, Inode: m.Inode, Path: m.Path})
@@ -102,28 +120,68 @@ func (r *Recording) catchUp(pid int) error {
 	return err
 }
 
-// A Result is a finished recording.
-type Result struct {
-	Profile *profile.Profile
-	Lost    uint64 // events of any kind
+// control calls act once the builder has had the records up to now.
+func (r *Recording) control(act func(now int64)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if now := perfevent.Now(); !r.ended {
+		r.err = r.session.Drain(now)
+		r.ended = r.err != nil
+		act(now)
+	}
+}
+
+// Pause stops the sampling, and goes on following threads and libraries.
+func (r *Recording) Pause() {
+	r.control(func(now int64) {
+		r.builder.Pause(now)
+		r.session.Pause()
+	})
+}
+
+// Resume starts the sampling. It returns the number of the new section, or 0 if it was not paused.
+func (r *Recording) Resume() (section int) {
+	r.control(func(now int64) {
+		if r.builder.Paused() {
+			r.session.Resume()
+			r.builder.Resume(now)
+			section = r.builder.history.resumes
+		}
+	})
+	return section
+}
+
+// Discard drops what has been sampled.
+func (r *Recording) Discard() { r.control(r.builder.Discard) }
+
+// Snapshot returns what has been sampled, or nil after Run.
+func (r *Recording) Snapshot() (s *Snapshot) {
+	r.control(func(now int64) { s = r.builder.Snapshot(now) })
+	return s
 }
 
 // Run records until ctx is done. The process runs on. Even with an error, the
-// Result holds what was recorded up to it.
-func (r *Recording) Run(ctx context.Context) (Result, error) {
+// Snapshot holds what was recorded up to it.
+func (r *Recording) Run(ctx context.Context) (*Snapshot, error) {
 	woken := make(chan struct{})
 	stopWaking := context.AfterFunc(ctx, func() {
 		r.session.Wake()
 		close(woken)
 	})
-	var err error
-	for err == nil && ctx.Err() == nil {
+	for going := true; going; {
 		r.session.Wait(drainEvery)
-		err = r.session.Drain()
+		going = false
+		r.control(func(now int64) {
+			if going = ctx.Err() == nil; !r.builder.Paused() {
+				r.builder.advance(r.builder.time(now)) // an idle process has no samples that would
+			}
+		})
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	end := perfevent.Now()
-	if err == nil {
-		err = r.session.Stop()
+	if r.ended = true; r.err == nil {
+		r.err = r.session.Stop()
 	}
 	if !stopWaking() {
 		<-woken
@@ -132,5 +190,5 @@ func (r *Recording) Run(ctx context.Context) (Result, error) {
 	if n := r.session.Throttled; n > 0 {
 		r.builder.options.Warn(fmt.Sprintf("the kernel paused sampling %d times because the rate is too high for it: lower --rate", n))
 	}
-	return Result{r.builder.Finish(end), r.session.Lost}, err
+	return r.builder.Finish(end), r.err
 }

@@ -4,46 +4,51 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perfevent"
-	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/library"
 )
 
+// A life is what a profile shows of a process or a thread besides its samples.
+type life struct {
+	name       string
+	start, end time.Duration
+	ended      bool
+	// lastSegment is the serial of the last one that it has a track in, or 0.
+	lastSegment uint64
+}
+
+func (l *life) finish(t time.Duration) { l.end, l.ended = max(t, l.start), true }
+
 type process struct {
-	*profile.Process
-	threads map[int]*thread // those that are running, by tid
-	code    code
-	perfMap *perfMap // once it has had anonymous code
+	life
+	pid      int
+	serial   uint64
+	threads  map[int]*thread // those that are running, by tid
+	code     code
+	language library.Language // once it has a track
+	perfMap  *perfMap         // once it has had anonymous code
 }
 
 type thread struct {
+	life
 	process *process
 	tid     int
-	name    string
-	start   time.Duration
-	added   *profile.Thread // nil until it has something to show
 	clock   clock
-}
-
-// track adds the thread to the profile when it is first needed, so that the
-// many which never run for a whole interval leave no empty tracks.
-func (th *thread) track() *profile.Thread {
-	if th.added == nil {
-		th.added = th.process.AddThread(th.name, th.tid, th.start)
-	}
-	return th.added
 }
 
 // thread returns the thread of a record. It makes one up if the record of its
 // start was lost, or came before we were listening.
 func (b *Builder) thread(o perfevent.Origin) *thread {
 	proc := b.processes[o.PID]
-	if proc == nil {
-		proc = b.addProcess(b.profile.AddProcess("unknown", o.PID, b.time(o.Time)))
+	if proc == nil && o.PID == 0 {
+		proc = b.addProcess("idle", o)
+	} else if proc == nil {
+		proc = b.addProcess("unknown", o)
 	}
 	if th := proc.threads[o.TID]; th != nil {
 		return th
 	}
 	t := b.time(o.Time)
-	th := &thread{process: proc, tid: o.TID, name: proc.Name(), start: t, clock: clock{lastSample: t}}
+	th := &thread{life: life{name: proc.name, start: t}, process: proc, tid: o.TID, clock: clock{lastSample: t}}
 	if proc.threads[o.TID] = th; b.root == nil {
 		b.root = th
 	}
@@ -51,20 +56,30 @@ func (b *Builder) thread(o perfevent.Origin) *thread {
 }
 
 // addProcess ends any process that had the pid.
-func (b *Builder) addProcess(added *profile.Process) *process {
-	if old := b.processes[added.PID()]; old != nil {
-		old.SetEnd(max(added.Start(), old.Start()))
+func (b *Builder) addProcess(name string, o perfevent.Origin) *process {
+	t := b.time(o.Time)
+	if old := b.processes[o.PID]; old != nil {
+		b.endProcess(old, t)
 	}
-	proc := &process{Process: added, threads: map[int]*thread{}, code: code{modules: &b.modules}}
-	b.processes[added.PID()] = proc
+	proc := &process{life: life{name: name, start: t}, pid: o.PID, serial: b.serial(), threads: map[int]*thread{}}
+	proc.code.version, b.processes[o.PID] = proc.serial, proc
 	return proc
+}
+
+// endProcess frees what only a running process needs: segments may keep the rest for long.
+func (b *Builder) endProcess(proc *process, t time.Duration) {
+	proc.finish(t)
+	proc.threads, proc.code, proc.perfMap = nil, code{}, nil
+	delete(b.processes, proc.pid)
 }
 
 // Fork starts a thread, and a process too if it is the first.
 func (b *Builder) Fork(t *perfevent.Task) {
 	parent := b.thread(perfevent.Origin{PID: t.ParentPID, TID: t.ParentTID, Time: t.Time})
 	if t.PID != t.ParentPID {
-		b.addProcess(parent.process.Fork(t.PID, b.time(t.Time))).code = parent.process.code.clone()
+		child := b.addProcess(parent.process.name, t.Origin)
+		child.code = parent.process.code.clone()
+		child.code.version = child.serial
 	} else {
 		b.endThread(parent.process, t.TID, t.Time) // if the exit of its tid was lost
 	}
@@ -77,35 +92,34 @@ func (b *Builder) Fork(t *perfevent.Task) {
 func (b *Builder) Exit(t *perfevent.Task) {
 	if proc := b.processes[t.PID]; proc != nil {
 		if b.endThread(proc, t.TID, t.Time); len(proc.threads) == 0 {
-			proc.SetEnd(max(b.time(t.Time), proc.Start()))
-			delete(b.processes, t.PID)
+			b.endProcess(proc, b.time(t.Time))
 		}
 	}
 }
 
 func (b *Builder) endThread(proc *process, tid int, t int64) {
-	if th := proc.threads[tid]; th != nil && th.added != nil {
-		th.added.SetEnd(max(b.time(t), th.start))
+	if th := proc.threads[tid]; th != nil {
+		th.finish(b.time(t))
+		th.clock = clock{}
 	}
 	delete(proc.threads, tid)
 }
 
 // Comm renames a thread. An exec leaves nothing of the process but its pid.
 func (b *Builder) Comm(c *perfevent.Comm) {
-	if c.Exec {
-		b.addProcess(b.profile.AddProcess(c.Name, c.PID, b.time(c.Time)))
+	if !c.Exec {
+		b.thread(c.Origin).rename(c.Name)
+		return
 	}
-	th := b.thread(c.Origin)
-	if th.rename(c.Name); c.Exec {
-		th.clock.enter(b.time(c.Time))
+	if b.root != nil && b.root.process.pid == c.PID && b.root.lastSegment == 0 {
+		b.root = nil // it was only on its way to becoming the command
 	}
+	b.addProcess(c.Name, c.Origin)
+	b.thread(c.Origin).clock.enter(b.time(c.Time))
 }
 
 func (th *thread) rename(name string) {
-	if th.name = name; th.added != nil {
-		th.added.SetName(name)
-	}
-	if th.tid == th.process.PID() {
-		th.process.SetName(name)
+	if th.name = name; th.tid == th.process.pid {
+		th.process.name = name
 	}
 }

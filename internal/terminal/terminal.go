@@ -2,9 +2,14 @@
 package terminal
 
 import (
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/term"
 )
 
 // Printable returns s with whatever a terminal would act on, or could not show,
@@ -35,3 +40,25 @@ func ShellWords(args ...string) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// PrintableJSON returns the same JSON with whatever a terminal would act on as an
+// escape. An encoder does that only for the controls of ASCII. There must be no
+// white space between its values.
+func PrintableJSON(text []byte) []byte {
+	out := make([]byte, 0, len(text)+1)
+	for len(text) > 0 {
+		c, size := utf8.DecodeRune(text)
+		if c < '\x7f' || strconv.IsGraphic(c) {
+			out = append(out, text[:size]...)
+		} else {
+			for _, unit := range utf16.AppendRune(nil, c) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
+		}
+		text = text[size:]
+	}
+	return out
+}
+
+// Is reports whether a person is likely to be looking at a file.
+func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

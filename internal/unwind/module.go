@@ -52,7 +52,7 @@ func (m *Module) step(arch *Arch, rel uint32) *step {
 	}
 	if m.steps == nil {
 		m.steps, m.frames = map[uint32]*step{}, ehframe.FromFile(m.file)
-		if gotab.IsGo(m.file) {
+		if m.file.IsGo() {
 			m.golang, _ = gotab.Find(m.file) // without it, Go's frame pointers still work
 		}
 	}

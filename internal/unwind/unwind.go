@@ -73,22 +73,26 @@ func (u *Unwinder) Word(address uint64) (uint64, bool) {
 // if the thread's first function was not reached.
 func (u *Unwinder) Unwind(code Code, s Snapshot) (frames []uint64, whole bool) {
 	u.code, u.frames = code, u.frames[:0]
-	if len(s.Chain) == 0 {
-		return nil, true
-	}
-	u.frames = append(u.frames, s.Chain[0])
-	current, ok := u.stepAt(s.Chain[0])
-	switch {
-	case !ok:
-	case u.Arch == nil || len(s.Registers) != len(u.Arch.fromPerf):
-		whole = u.follow(unknownStep, s.Chain[1:])
-	default:
+	hasRegisters := u.Arch != nil && len(s.Registers) == len(u.Arch.fromPerf)
+	if hasRegisters {
 		u.now = registers{}
 		for i, n := range u.Arch.fromPerf {
 			u.now.set(n, s.Registers[i], true)
 		}
 		u.stack, u.stackBase = s.Stack, u.now.values[u.Arch.sp]
-		whole = u.walk(current, s.Chain[1:])
+	}
+	switch {
+	case len(s.Chain) > 0:
+		u.frames, s.Chain = append(u.frames, s.Chain[0]), s.Chain[1:]
+	case hasRegisters && s.Stack != nil: // perf asks for either a chain or a copy
+		u.frames = append(u.frames, u.now.values[pcRegister])
+	default:
+		return nil, true
+	}
+	if current, ok := u.stepAt(u.frames[0]); ok && hasRegisters {
+		whole = u.walk(current, s.Chain)
+	} else if ok {
+		whole = u.follow(unknownStep, s.Chain, true)
 	}
 	return u.frames, whole
 }
@@ -112,7 +116,7 @@ func (u *Unwinder) walk(current *step, chain []uint64) (whole bool) {
 		caller, slot, ok := u.caller(current)
 		inChain := hasFP && slot == fp+8
 		if !ok {
-			return inChain && u.follow(current, chain)
+			return inChain && u.follow(current, chain, false)
 		}
 		pc := caller.values[pcRegister]
 		if pc == 0 {
@@ -135,9 +139,14 @@ func (u *Unwinder) walk(current *step, chain []uint64) (whole bool) {
 	return false
 }
 
-// follow takes the kernel's word for the rest. A function without a frame record
-// ends that: the next link would skip its caller, or be no link at all.
-func (u *Unwinder) follow(current *step, chain []uint64) (whole bool) {
+// Gap stands in a stack for callers that are known to be missing.
+const Gap = 1<<64 - 1
+
+// follow takes the kernel's word for the rest. After a function without a frame
+// record, the next link skips its caller, or is no link at all. That ends the
+// stack, unless the chain is all that we have: then there is a Gap, as long as the
+// link leads to code.
+func (u *Unwinder) follow(current *step, chain []uint64, withGaps bool) (whole bool) {
 	for _, pc := range chain {
 		if u.Arch != nil {
 			pc &= u.Arch.addressMask
@@ -146,7 +155,10 @@ func (u *Unwinder) follow(current *step, chain []uint64) (whole bool) {
 		if !ok {
 			break
 		}
-		if u.frames, current = append(u.frames, pc-1), next; !current.framed || current.kind == outermost {
+		if withGaps && !current.framed {
+			u.frames = append(u.frames, Gap)
+		}
+		if u.frames, current = append(u.frames, pc-1), next; !current.framed && !withGaps || current.kind == outermost {
 			break
 		}
 	}

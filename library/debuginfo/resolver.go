@@ -99,7 +99,7 @@ func (r *Resolver) load() {
 	}
 	first := r.files[0]
 	r.loaded, r.frames = true, ehframe.FromFile(first)
-	if gotab.IsGo(first) {
+	if first.IsGo() {
 		var err error
 		r.golang, err = gotab.Find(first)
 		r.note(err)

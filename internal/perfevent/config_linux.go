@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +16,8 @@ const bitBuildID = 1 << 34
 // sideRecords asks for everything that is not a sample.
 const sideRecords = unix.PerfBitMmap | unix.PerfBitMmap2 | bitBuildID | unix.PerfBitComm | unix.PerfBitCommExec |
 	unix.PerfBitTask | unix.PerfBitContextSwitch
+
+const sampleFields = hasTID | hasTime | hasCallchain | hasID | hasPeriod | hasRegisters | hasStack
 
 // Without privilege both are needed: some kernels refuse a callchain with only the first.
 const userOnly = unix.PerfBitExcludeKernel | unix.PerfBitExcludeCallchainKernel
@@ -43,15 +42,11 @@ func (c Config) ringSize() int {
 	return 1 << bits.Len(uint(wanted-1))
 }
 
-// attr returns the best event that the kernel grants this user.
+// attr returns the best event that the kernel grants this user, with everything switched on.
 func (c Config) attr() (*unix.PerfEventAttr, error) {
-	if limit, ok := sysctl("perf_event_max_sample_rate"); ok && int(time.Second/c.Interval) > limit {
-		return nil, fmt.Errorf("%d Hz is above this kernel's limit of %d Hz: lower the rate, or raise the sysctl kernel.perf_event_max_sample_rate",
-			time.Second/c.Interval, limit)
-	}
 	attr := &unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Sample: uint64(c.Interval),
-		Sample_type: sampleType, Read_format: unix.PERF_FORMAT_LOST, Clockid: unix.CLOCK_MONOTONIC,
+		Sample_type: sampleFields, Read_format: unix.PERF_FORMAT_LOST, Clockid: unix.CLOCK_MONOTONIC,
 		Sample_regs_user: c.Registers, Sample_stack_user: uint32(c.StackSize),
 		Wakeup: minRing / 2, // bytes
 		Bits: unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitExcludeHv | unix.PerfBitWatermark |
@@ -75,11 +70,29 @@ func (c Config) attr() (*unix.PerfEventAttr, error) {
 	}
 }
 
-// atSwitches returns an event like clock that samples at each context switch.
-func atSwitches(clock *unix.PerfEventAttr) *unix.PerfEventAttr {
-	attr := *clock
-	attr.Config, attr.Sample, attr.Bits = unix.PERF_COUNT_SW_CONTEXT_SWITCHES, switchPeriod, attr.Bits&^sideRecords
-	return &attr
+// A source is one of the events that each thread gets.
+type source struct {
+	*Event
+	attr unix.PerfEventAttr
+}
+
+// sources divides the work of attr. The side records have an event of their own,
+// so that they keep coming while the clock is paused.
+func (c Config) sources(attr unix.PerfEventAttr) (all []source) {
+	add := func(of counter, period, without uint64) {
+		a := attr
+		a.Config, a.Sample, a.Bits = of.config, period, a.Bits&^without
+		encoded, _ := binary.Append(nil, le, a) // it has a fixed size
+		event := ParseEvent(encoded)
+		event.atSwitches = of == contextSwitches
+		all = append(all, source{event, a})
+	}
+	add(dummy, 1, 0)
+	add(cpuClock, attr.Sample, sideRecords)
+	if c.AtSwitches && attr.Bits&userOnly == 0 {
+		add(contextSwitches, 1, sideRecords)
+	}
+	return all
 }
 
 func isRefusal(err error) bool { return errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) }
@@ -95,13 +108,7 @@ func explain(err error) error {
 	case err == unix.ENOSYS || err == unix.ENOENT:
 		return fmt.Errorf("perf_event is not available (%w): it needs a kernel with CONFIG_PERF_EVENTS and, in a container, CAP_PERFMON or a seccomp profile that allows perf_event_open", err)
 	case err == unix.EMFILE:
-		return fmt.Errorf("perf_event needs one file for each thread on each CPU (%w): raise `ulimit -n`", err)
+		return fmt.Errorf("perf_event needs two files for each thread on each CPU (%w): raise `ulimit -n`", err)
 	}
 	return fmt.Errorf("perf_event_open: %w", err)
-}
-
-func sysctl(name string) (int, bool) {
-	text, _ := os.ReadFile("/proc/sys/kernel/" + name)
-	n, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	return n, err == nil
 }

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/fxprof/fxprof/internal/folded"
+	"github.com/fxprof/fxprof/internal/measure"
+	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/pprofconv"
+)
+
+// An outputFormat is one that we write.
+type outputFormat struct {
+	name    string
+	endings []string
+	binary  bool
+	write   func(io.Writer, *profile.Profile) error
+}
+
+var (
+	plainJSON     = outputFormat{"json", []string{".json"}, false, func(w io.Writer, p *profile.Profile) error { return writeProcessed(w, p, false) }}
+	gzippedJSON   = outputFormat{"json.gz", []string{".json.gz"}, true, func(w io.Writer, p *profile.Profile) error { return writeProcessed(w, p, true) }}
+	outputFormats = []outputFormat{
+		plainJSON, gzippedJSON,
+		{"pprof", []string{".pb.gz", ".pprof"}, true, pprofconv.Write},
+		{"folded", []string{".folded"}, false, writeFolded},
+	}
+)
+
+func formatOfPath(path string) (outputFormat, bool) {
+	return findFormat(func(f outputFormat) bool {
+		return slices.ContainsFunc(f.endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(path), ending) })
+	})
+}
+
+func formatNamed(name string) (outputFormat, bool) {
+	name = strings.TrimPrefix(strings.ToLower(name), ".")
+	return findFormat(func(f outputFormat) bool { return f.name == name || slices.Contains(f.endings, "."+name) })
+}
+
+func findFormat(is func(outputFormat) bool) (outputFormat, bool) {
+	if i := slices.IndexFunc(outputFormats, is); i >= 0 {
+		return outputFormats[i], true
+	}
+	return outputFormat{}, false
+}
+
+// save replaces a file whole or not at all. "-" is standard output.
+func save(path string, write func(io.Writer) error) error {
+	if path == "-" {
+		return write(os.Stdout)
+	}
+	return safefile.Replace(path, write)
+}
+
+// checkWritable fails before the work is done, if save would after it.
+func checkWritable(path string) error {
+	if path == "-" {
+		return nil
+	}
+	return safefile.CheckWritable(path)
+}
+
+func writeFolded(w io.Writer, p *profile.Profile) error {
+	groups := measure.Groups(p)
+	if len(groups) == 0 {
+		return nil
+	} else if len(groups) > 1 {
+		sayf("folded stacks hold one sample type, so these are of %s: --sample-type chooses another, such as %s", groups[0].Type, groups[1].Type)
+	}
+	return folded.Write(w, p, groups[0])
+}
+
+// viewerLimit is the longest string of a browser. The viewer has to parse more JSON than that slowly.
+const viewerLimit = 512 << 20
+
+func writeProcessed(w io.Writer, p *profile.Profile, gzipped bool) (err error) {
+	var size int64
+	if gzipped {
+		end := &gzipEnd{Writer: w}
+		err = p.WriteGzip(end)
+		size = end.size()
+	} else {
+		size, err = p.WriteTo(w)
+	}
+	if errors.Is(err, profile.ErrMisuse) {
+		sayf("the profile is whole, but this is a bug in the sampler: %v", err)
+		err = nil
+	}
+	if warning := sizeWarning(size); err == nil && warning != "" {
+		say(warning)
+	}
+	return err
+}
+
+func sizeWarning(size int64) string {
+	if size < viewerLimit/10*8 {
+		return ""
+	}
+	return fmt.Sprintf("the profile has %d MiB of JSON, and the viewer gets very slow at %d MiB: cut it with 'sampler convert' and --from, --to, --process or --thread, or record with a lower --rate or with --last",
+		size>>20, viewerLimit>>20)
+}
+
+// A gzipEnd keeps the last four bytes of a stream, in which gzip says how much it has compressed.
+type gzipEnd struct {
+	io.Writer
+	written int64
+	last    [4]byte
+}
+
+func (g *gzipEnd) Write(p []byte) (int, error) {
+	for _, b := range p[max(len(p)-len(g.last), 0):] {
+		g.last = [4]byte{g.last[1], g.last[2], g.last[3], b}
+	}
+	g.written += int64(len(p))
+	return g.Writer.Write(p)
+}
+
+// size is never less than what was written, though gzip's count wraps at 4 GiB.
+func (g *gzipEnd) size() int64 { return max(int64(binary.LittleEndian.Uint32(g.last[:])), g.written) }

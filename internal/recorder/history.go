@@ -1,0 +1,94 @@
+package recorder
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/section"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// history is what has happened to the recording itself.
+type history struct {
+	since    time.Duration     // nothing earlier is kept
+	sections []section.Section // the last one is open unless sampling is paused
+	resumes  int
+	losses   []loss
+}
+
+type loss struct {
+	time  time.Duration
+	count uint64
+}
+
+// open is the end of a section that has none yet.
+const open = math.MaxInt64
+
+func (h *history) sampling() bool {
+	return len(h.sections) > 0 && h.sections[len(h.sections)-1].End == open
+}
+
+func (h *history) resume(t time.Duration) {
+	h.resumes++
+	h.sections = append(h.sections, section.Section{Number: h.resumes, Start: t, End: open})
+}
+
+func (h *history) forget(before time.Duration) {
+	h.since = max(h.since, before)
+	h.sections = slices.DeleteFunc(h.sections, func(s section.Section) bool { return s.End <= before })
+	h.losses = slices.DeleteFunc(h.losses, func(l loss) bool { return l.time < before })
+}
+
+func (h history) clone() history {
+	h.sections, h.losses = slices.Clone(h.sections), slices.Clone(h.losses)
+	return h
+}
+
+// Paused reports whether samples are being ignored.
+func (b *Builder) Paused() bool { return !b.history.sampling() }
+
+// Pause makes the Builder ignore samples. It goes on following threads and code.
+// Like the other controls, it needs the records up to now, and no later ones.
+func (b *Builder) Pause(now int64) {
+	if t := b.time(now); !b.Paused() {
+		b.endAllWaits(t)
+		b.advance(t)
+		b.history.sections[len(b.history.sections)-1].End = t
+	}
+}
+
+// Resume starts a new section.
+func (b *Builder) Resume(now int64) {
+	if t := b.time(now); b.Paused() {
+		b.restartClocks(t)
+		b.history.resume(t)
+	}
+}
+
+// Discard drops all that has been sampled.
+func (b *Builder) Discard(now int64) {
+	t := b.time(now)
+	b.restartClocks(t)
+	b.current, b.sealed = b.newSegment(t), nil
+	b.history.forget(t)
+	b.binaries.sweep()
+}
+
+// mark shows the history on a track, and returns how many records were lost.
+func (h history) mark(p *profile.Profile, th *profile.Thread, end time.Duration) (lost uint64) {
+	section.Mark(p, th, h.sections, h.since, end)
+	for _, l := range h.losses {
+		lostEvents := p.InternMarkerType(profile.MarkerSchema{
+			Name:        "LostEvents",
+			Description: "The kernel dropped events shortly before this moment, on any of the threads.",
+			Fields:      []profile.Field{{Key: "count", Label: "Events", Format: profile.FormatInteger}},
+			Display:     []profile.Location{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
+			TableLabel:  "{marker.data.count} events lost",
+		})
+		th.AddMarker(profile.Marker{Name: "Lost events", Timing: profile.Instant(l.time), Type: lostEvents}, profile.Number(l.count))
+		lost += l.count
+	}
+	p.AddInfo(profile.Info{Section: "Recording", Label: "Lost events", Format: profile.FormatInteger, Value: profile.Number(lost)})
+	return lost
+}

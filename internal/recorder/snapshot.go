@@ -1,0 +1,146 @@
+package recorder
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// A Snapshot is what a Builder had at one moment. Making one is quick. The work is
+// in Result, which another goroutine can do while the Builder carries on, as long
+// as the Results of one Builder are made one at a time, in order.
+type Snapshot struct {
+	options  Options
+	segments []*segment
+	tracks   []trackLife
+	modules  map[library.LibraryInfo]*module
+	history  history
+	end      time.Duration
+	root     thread // for a profile without samples
+	rootPID  int
+	last     bool // no other Snapshot will need the segments
+}
+
+// A trackLife is the latest news of a process or a thread of some segment.
+type trackLife struct {
+	life
+	track interface {
+		SetName(string)
+		SetEnd(time.Duration)
+	}
+}
+
+// Snapshot returns what has been recorded up to now.
+func (b *Builder) Snapshot(now int64) *Snapshot {
+	t := b.time(now)
+	if b.seal(t); !b.Paused() {
+		b.trim(t)
+	} else if n := len(b.history.sections); n > 0 {
+		b.trim(b.history.sections[n-1].End) // the window waits for sampling to go on
+	}
+	s := &Snapshot{options: b.options, segments: slices.Clone(b.sealed), modules: map[library.LibraryInfo]*module{}, history: b.history.clone(), end: t}
+	if b.root != nil {
+		s.root, s.rootPID = thread{life: b.root.life, tid: b.root.tid}, b.root.process.pid
+	}
+	for _, segment := range s.segments {
+		// Merge joins the pieces of a track by name, until one has ended.
+		news := func(l life) life {
+			l.ended = l.ended && l.lastSegment == segment.serial
+			return l
+		}
+		for key, track := range segment.processes {
+			l := news(key.of.life)
+			if key.event != nil && len(b.options.Events) > 1 {
+				l.name += " (" + key.event.Name + ")"
+			}
+			s.tracks = append(s.tracks, trackLife{l, track})
+		}
+		for key, track := range segment.threads {
+			s.tracks = append(s.tracks, trackLife{news(key.of.life), track})
+		}
+		for _, m := range segment.modules {
+			// Any file of the same identity will do.
+			if s.modules[m.info] == nil || m.binary != nil && m.binary.file != nil {
+				s.modules[m.info] = m
+			}
+		}
+	}
+	return s
+}
+
+// Finish returns the last Snapshot. The Builder must not be used again.
+func (b *Builder) Finish(now int64) *Snapshot {
+	b.closeBOLT()
+	s := b.Snapshot(now)
+	s.last = true
+	return s
+}
+
+// A Result is a profile with its names.
+type Result struct {
+	Profile *profile.Profile
+	Lost    uint64 // events of any kind
+}
+
+// Empty reports whether the Snapshot has no samples.
+func (s *Snapshot) Empty() bool { return len(s.segments) == 0 }
+
+// Result makes the profile.
+func (s *Snapshot) Result() Result {
+	for _, t := range s.tracks {
+		if t.track.SetName(t.name); t.ended {
+			t.track.SetEnd(t.end)
+		}
+	}
+	p := s.join()
+	threads := slices.Collect(p.Threads())
+	if len(threads) == 0 {
+		name := cmp.Or(s.root.name, s.options.Profile.Product)
+		threads = append(threads, p.AddProcess(name, s.rootPID, s.root.start).AddThread(name, s.root.tid, s.root.start))
+	}
+	first := max(slices.IndexFunc(threads, (*profile.Thread).IsMain), 0)
+	lost := s.history.mark(p, threads[first], s.end)
+	p.SetTimeRange(s.history.since, max(s.end, s.history.since))
+	showBusiest(threads, threads[first])
+	s.symbolicate(p)
+	return Result{p, lost}
+}
+
+func (s *Snapshot) join() *profile.Profile {
+	p, rest := profile.New(s.options.Profile), s.segments
+	if s.last && len(rest) > 0 {
+		p, rest = rest[0].Profile, rest[1:]
+	}
+	for _, segment := range rest {
+		p.Merge(segment.Profile)
+	}
+	if len(s.segments) > 0 && s.segments[0].start < s.history.since {
+		p = p.Cut(profile.Selection{Start: s.history.since, End: math.MaxInt64})
+		p = p.Cut(profile.Selection{
+			Process: func(proc *profile.Process) bool { return slices.Collect(proc.Threads()) != nil },
+			Thread:  func(th *profile.Thread) bool { return th.SampleCount() > 0 },
+		})
+	}
+	return p
+}
+
+// showBusiest chooses among many tracks. The viewer would do much the same, but
+// it would hide the one with our markers.
+func showBusiest(threads []*profile.Thread, marked *profile.Thread) {
+	const shown = 15
+	if len(threads) <= shown {
+		return
+	}
+	slices.SortStableFunc(threads, func(a, b *profile.Thread) int { return cmp.Compare(b.SampleCount(), a.SampleCount()) })
+	for _, th := range threads[:shown] {
+		th.SetVisibility(profile.Visible)
+	}
+	for range marked.Markers() {
+		marked.SetVisibility(profile.Visible)
+	}
+	threads[0].SetVisibility(profile.Selected)
+}

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/fxprof/fxprof/internal/terminal"
+)
+
+// These are the keys that docs/report.md promises.
+type (
+	jsonReport struct {
+		Title string     `json:"title"`
+		Notes []string   `json:"notes,omitempty"`
+		Parts []jsonPart `json:"parts"`
+	}
+	jsonPart struct {
+		SampleType string         `json:"sampleType"`
+		Unit       string         `json:"unit"`
+		Thread     *jsonThread    `json:"thread,omitempty"`
+		Total      float64        `json:"total"`
+		Functions  []jsonFunction `json:"functions"`
+		Diff       *jsonDiff      `json:"diff,omitempty"`
+	}
+	jsonThread struct {
+		Name        string `json:"name"`
+		TID         int    `json:"tid"`
+		ProcessName string `json:"processName"`
+		PID         int    `json:"pid"`
+	}
+	jsonFunction struct {
+		Index   int        `json:"index"`
+		Name    string     `json:"name"`
+		Module  string     `json:"module,omitempty"`
+		File    string     `json:"file,omitempty"`
+		Self    float64    `json:"self"`
+		Total   float64    `json:"total"`
+		Callers []jsonEdge `json:"callers"`
+		Callees []jsonEdge `json:"callees"`
+	}
+	jsonEdge struct {
+		Index int     `json:"index"`
+		Name  string  `json:"name"`
+		Count float64 `json:"count"`
+	}
+	jsonDiff struct {
+		BaseTotal float64  `json:"baseTotal"`
+		Grew      []Change `json:"grew"`
+		Shrank    []Change `json:"shrank"`
+	}
+)
+
+// WriteJSON writes one object. Its functions are by own count, and then by total count.
+func (r *Report) WriteJSON(w io.Writer) error {
+	out := jsonReport{Title: r.Title, Notes: r.Notes}
+	for _, part := range r.Parts {
+		out.Parts = append(out.Parts, part.json(r.top))
+	}
+	text, err := json.Marshal(out)
+	if err == nil {
+		_, err = w.Write(append(terminal.PrintableJSON(text), '\n'))
+	}
+	return err
+}
+
+func (p *Part) json(top int) jsonPart {
+	out := jsonPart{SampleType: p.Type, Unit: p.unit(), Total: rounded(p.Total), Functions: []jsonFunction{}, Diff: p.jsonDiff(top)}
+	if th := p.Thread; th != nil {
+		out.Thread = &jsonThread{th.Name(), th.TID(), th.Process().Name(), th.Process().PID()}
+	}
+	edges := func(list []Edge) []jsonEdge {
+		converted := make([]jsonEdge, len(list))
+		for i, e := range list {
+			converted[i] = jsonEdge{e.Function + 1, p.Functions[e.Function].Name, rounded(e.Count)}
+		}
+		return converted
+	}
+	order := p.Flat()
+	for i := range p.Functions {
+		if p.Functions[i].Self == 0 {
+			order = append(order, i)
+		}
+	}
+	for _, i := range head(order, top) {
+		f := &p.Functions[i]
+		out.Functions = append(out.Functions, jsonFunction{i + 1, f.Name, f.Module, f.File, rounded(f.Self), rounded(f.Total), edges(f.Callers), edges(f.Callees)})
+	}
+	return out
+}
+
+func (p *Part) jsonDiff(top int) *jsonDiff {
+	if p.Diff == nil {
+		return nil
+	}
+	return &jsonDiff{rounded(p.Diff.BaseTotal), head(p.Diff.Grew, top), head(p.Diff.Shrank, top)}
+}

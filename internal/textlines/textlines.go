@@ -1,0 +1,103 @@
+// Package textlines reads lines of text, however the file was saved.
+package textlines
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Limits are in bytes, and multiples of 1 KiB.
+type Limits struct{ Line, Total int }
+
+// Scan visits the lines that are not blank, without the space around them. It
+// takes any line ending, and a byte order mark of UTF-8 or UTF-16.
+func (l Limits) Scan(r io.Reader, visit func(number int, line string) error) error {
+	lines := bufio.NewScanner(AsUTF8(r))
+	lines.Buffer(make([]byte, min(l.Line, 64<<10)), l.Line)
+	lines.Split(splitLines)
+	number, size := 0, 0
+	for lines.Scan() {
+		line := lines.Bytes()
+		if size += len(line) + 1; size > l.Total {
+			return fmt.Errorf("longer than the limit of %s", sizeText(l.Total))
+		}
+		number++
+		// Files that were joined have a mark at the start of each.
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+			if err := visit(number, string(line)); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d is longer than the limit of %s", number+1, sizeText(l.Line))
+	}
+	return lines.Err()
+}
+
+func sizeText(bytes int) string {
+	if bytes%(1<<20) == 0 {
+		return strconv.Itoa(bytes>>20) + " MiB"
+	}
+	return strconv.Itoa(bytes>>10) + " KiB"
+}
+
+// splitLines is bufio.ScanLines, but a carriage return on its own ends a line too.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	// Looking only so far keeps a file without any newline linear.
+	for window := 256; ; window *= 2 {
+		first, _, found := bytes.Cut(data[:min(window, len(data))], []byte("\n"))
+		if i := bytes.IndexByte(first, '\r'); i >= 0 && i+1 < len(first) {
+			return i + 1, data[:i], nil
+		}
+		if found || window >= len(data) {
+			return bufio.ScanLines(data, atEOF)
+		}
+	}
+}
+
+// AsUTF8 converts text that starts with the byte order mark of UTF-16, which is how
+// PowerShell saves a command's output. Anything else passes unchanged.
+func AsUTF8(r io.Reader) io.Reader {
+	in := bufio.NewReader(r)
+	switch mark, _ := in.Peek(2); string(mark) {
+	case "\xff\xfe":
+		return &fromUTF16{in: in, order: binary.LittleEndian}
+	case "\xfe\xff":
+		return &fromUTF16{in: in, order: binary.BigEndian}
+	}
+	return in
+}
+
+type fromUTF16 struct {
+	in    *bufio.Reader
+	order binary.ByteOrder
+	out   bytes.Buffer
+}
+
+func (u *fromUTF16) Read(p []byte) (int, error) {
+	for u.out.Len() < len(p) {
+		units, err := u.in.Peek(4)
+		if len(units) < 2 && u.out.Len() == 0 {
+			return 0, err
+		} else if len(units) < 2 {
+			break
+		}
+		c, size := rune(u.order.Uint16(units)), 2
+		if len(units) == 4 {
+			if pair := utf16.DecodeRune(c, rune(u.order.Uint16(units[2:]))); pair != utf8.RuneError {
+				c, size = pair, 4
+			}
+		}
+		u.out.WriteRune(c)
+		u.in.Discard(size)
+	}
+	return u.out.Read(p)
+}

@@ -1,0 +1,108 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/trace"
+	"sync"
+	"time"
+
+	events "golang.org/x/exp/trace"
+
+	"github.com/fxprof/fxprof/profile"
+)
+
+// FlightOptions say how much a [FlightRecorder] keeps. The zero FlightOptions work.
+type FlightOptions struct {
+	// Last is how far back a snapshot should reach; 10 seconds if zero. The runtime
+	// drops about a second at a time, so it usually reaches a little further.
+	Last time.Duration
+	// MaxBytes bounds the trace in memory, roughly, and wins over Last; 64 MiB if zero.
+	MaxBytes int64
+}
+
+// A FlightRecorder keeps the last moments of the program. Its methods are safe
+// for any goroutine, and for the nil that a failed [StartFlightRecorder] returns.
+type FlightRecorder struct {
+	mu      sync.Mutex
+	runtime *trace.FlightRecorder // nil once it is stopped
+}
+
+// StartFlightRecorder starts one. A program can have one at a time, including
+// those of runtime/trace: the error then matches [ErrBusy]. A [Recording] can run beside it.
+func StartFlightRecorder(options FlightOptions) (*FlightRecorder, error) {
+	if options.Last < 0 || options.MaxBytes < 0 {
+		return nil, errors.New("live: Last and MaxBytes cannot be negative")
+	}
+	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{
+		MinAge: cmp.Or(options.Last, 10*time.Second), MaxBytes: uint64(cmp.Or(options.MaxBytes, 64<<20)),
+	})
+	if err := recorder.Start(); err != nil {
+		return nil, fmt.Errorf("live: %w: another flight recorder is running (%v)", ErrBusy, err)
+	}
+	cpuProfiler.acquire()
+	return &FlightRecorder{runtime: recorder}, nil
+}
+
+// Stop ends the recording. Snapshots that were taken stay valid.
+func (f *FlightRecorder) Stop() {
+	f.whileRunning(func() error {
+		f.runtime.Stop()
+		f.runtime = nil
+		cpuProfiler.release()
+		return nil
+	})
+}
+
+func (f *FlightRecorder) whileRunning(do func() error) error {
+	if f == nil {
+		return errNotRunning
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.runtime == nil {
+		return errNotRunning
+	}
+	return do()
+}
+
+// Snapshot copies what the recorder has, while recording goes on. That is quick:
+// the work of converting is in [Snapshot.Profile].
+func (f *FlightRecorder) Snapshot() (*Snapshot, error) {
+	s := new(Snapshot)
+	err := f.whileRunning(func() error {
+		s.end = time.Now()
+		_, err := f.runtime.WriteTo(&s.trace)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// A Snapshot is the last moments of the program. It never changes.
+type Snapshot struct {
+	trace buffer
+	end   time.Time
+}
+
+// Window returns the time that the snapshot really covers. That is less than
+// [FlightOptions.Last] soon after the start, or if MaxBytes was too little.
+func (s *Snapshot) Window() (start, end time.Time) {
+	if r, err := events.NewReader(s.trace.reader()); err == nil {
+		if e, err := r.ReadEvent(); err == nil && e.Kind() == events.EventSync && e.Sync().ClockSnapshot != nil {
+			clock := e.Sync().ClockSnapshot
+			return clock.Wall.Add(e.Time().Sub(clock.Trace)), s.end
+		}
+	}
+	return s.end, s.end
+}
+
+// Profile converts the snapshot.
+func (s *Snapshot) Profile() (*profile.Profile, error) { return s.trace.profile() }
+
+// WriteTo writes the raw trace, for "sampler convert" or "go tool trace" on another machine.
+func (s *Snapshot) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, s.trace.reader()) }

@@ -1,0 +1,83 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime/trace"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fxprof/fxprof/profile"
+)
+
+// ErrBusy matches the error of a start that must wait for something else to stop.
+var ErrBusy = errors.New("busy")
+
+var errNotRunning = errors.New("live: it did not start, or has been stopped")
+
+// maxTrace is the most that a Recording keeps, in bytes of the runtime's trace.
+const maxTrace = 256 << 20
+
+var recording atomic.Bool
+
+// A Recording is under way. Its methods are safe for any goroutine, and for the
+// nil that a failed [Start] returns.
+type Recording struct {
+	stop  sync.Once
+	trace buffer
+}
+
+// Start starts recording the whole program. There can be one recording at a time,
+// and none while something else uses [trace.Start]: the error then matches [ErrBusy].
+//
+// It keeps the first 256 MiB of the trace in memory, which is some minutes of a
+// busy program. For longer, use a [FlightRecorder].
+func Start() (*Recording, error) {
+	if !recording.CompareAndSwap(false, true) {
+		return nil, fmt.Errorf("live: %w: a recording has been started, and not yet stopped", ErrBusy)
+	}
+	r := &Recording{trace: buffer{limit: maxTrace}}
+	if err := trace.Start(&r.trace); err != nil {
+		recording.Store(false)
+		return nil, fmt.Errorf("live: %w: something else has the execution tracer, such as go test -trace or /debug/pprof/trace (%v)", ErrBusy, err)
+	}
+	cpuProfiler.acquire()
+	return r, nil
+}
+
+// end reports whether it was the first to be called.
+func (r *Recording) end() (first bool) {
+	if r != nil {
+		r.stop.Do(func() {
+			trace.Stop()
+			cpuProfiler.release()
+			recording.Store(false)
+			first = true
+		})
+	}
+	return first
+}
+
+// Stop ends the recording and returns its profile. If the recording outgrew its
+// memory, Stop returns the profile of its first part along with an error.
+func (r *Recording) Stop() (*profile.Profile, error) {
+	if !r.end() {
+		return nil, errNotRunning
+	}
+	p, err := r.trace.profile()
+	if r.trace.overflowed {
+		err = fmt.Errorf("live: the recording outgrew %d MiB, so its end is missing", maxTrace>>20)
+	}
+	r.trace = buffer{}
+	return p, err
+}
+
+// Save is [Recording.Stop] and then [profile.Profile.WriteFile].
+func (r *Recording) Save(path string) error {
+	p, err := r.Stop()
+	if p == nil {
+		return err
+	}
+	return cmp.Or(p.WriteFile(path), err)
+}

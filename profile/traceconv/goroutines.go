@@ -1,0 +1,171 @@
+package traceconv
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/exp/trace"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// A group is the goroutines that start in one function.
+type group struct {
+	track
+	name       string
+	start      profile.Stack // just that function
+	goroutines int
+	times      timeSheet
+	running    time.Duration
+	timeTrack  *profile.Thread
+}
+
+const (
+	otherGroup   = "other goroutines"
+	unknownGroup = "goroutines of unknown start"
+)
+
+type goroutine struct {
+	id    trace.GoID
+	group *group // nil until one of its stacks has shown where it started
+	state state
+	// pending are the states that ended before it had a group.
+	pending []state
+	regions []interval
+}
+
+// maxPending is far more than a goroutine goes through without showing a stack.
+const maxPending = 64
+
+type state struct {
+	kind       trace.GoState
+	reason     string
+	stack      profile.Stack
+	start, end time.Duration
+}
+
+func (c *converter) goroutine(id trace.GoID) *goroutine {
+	g := c.goroutines[id]
+	if g == nil {
+		g = &goroutine{id: id}
+		c.goroutines[id] = g
+		c.counters.goroutines(c.program, c.now, len(c.goroutines))
+	}
+	return g
+}
+
+// groupOf decides on a goroutine's group, by a stack of it if that is the first.
+func (c *converter) groupOf(g *goroutine, s stack) *group {
+	if g.group != nil {
+		return g.group
+	}
+	name := cmp.Or(s.root, unknownGroup)
+	if c.groups[name] == nil && len(c.groups) >= c.options.MaxGroups {
+		name = otherGroup
+		c.sharedGroup++
+	}
+	if g.group = c.groups[name]; g.group == nil {
+		g.group = &group{name: name, track: track{Thread: c.program.AddThread(name, 2*len(c.groups)+3, 0)}}
+		for callers := s.Stack; name == s.root && callers != (profile.Stack{}); callers, _ = c.p.SplitStack(callers) {
+			g.group.start = callers
+		}
+		c.groups[name], c.groupOrder = g.group, append(c.groupOrder, g.group)
+	}
+	g.group.goroutines++
+	for _, s := range g.pending {
+		c.addState(g, s)
+	}
+	g.pending = nil
+	return g.group
+}
+
+func (c *converter) transition(t trace.StateTransition) {
+	g, stack := c.goroutine(t.Resource.Goroutine()), c.stacks.intern(t.Stack)
+	if stack.root != "" {
+		c.groupOf(g, stack)
+	}
+	from, to := t.Goroutine()
+	next := state{kind: to, reason: t.Reason, stack: stack.Stack, start: c.now}
+	switch {
+	case from == to: // each part of a trace repeats the states, and may add a stack
+		g.state.stack = cmp.Or(g.state.stack, stack.Stack)
+		return
+	case from == trace.GoUndetermined: // it has been so since before the trace
+		next.start = 0
+	default:
+		c.endState(g)
+	}
+	if to == trace.GoRunnable {
+		next.stack = cmp.Or(next.stack, g.state.stack) // it still stands where it stopped
+	}
+	if g.state = next; to == trace.GoNotExist {
+		c.endGoroutine(g)
+		c.counters.goroutines(c.program, c.now, len(c.goroutines))
+	}
+}
+
+func (c *converter) endState(g *goroutine) {
+	s := g.state
+	if s.end = c.now; s.kind == trace.GoUndetermined || s.kind == trace.GoNotExist || s.end <= s.start {
+		return
+	}
+	if g.group == nil && len(g.pending) < maxPending {
+		g.pending = append(g.pending, s)
+		return
+	}
+	c.groupOf(g, stack{})
+	c.addState(g, s)
+}
+
+func (c *converter) endGoroutine(g *goroutine) {
+	if len(g.pending) > 0 {
+		c.groupOf(g, stack{})
+	}
+	for _, region := range slices.Backward(g.regions) {
+		c.end(region)
+	}
+	delete(c.goroutines, g.id)
+}
+
+func (c *converter) addState(g *goroutine, s state) {
+	name, category := c.markers.stateLook(s)
+	key := timeKey{s.stack, name, category}
+	if s.kind == trace.GoRunning { // where, only the CPU samples can say
+		g.group.running += s.end - s.start
+		s.stack, key.stack = profile.Stack{}, g.group.start
+	}
+	g.group.times.add(key, s.start, s.end)
+	c.markers.add(&g.group.track, c.now, marker{kind: stateMarker, name: name, category: category, start: s.start, end: s.end, stack: s.stack, goroutine: g.id})
+}
+
+func (c *converter) finishGroup(g *group) {
+	c.markers.flush(&g.track)
+	if g.goroutines > 1 {
+		g.SetName(fmt.Sprintf("%s ×%d", g.name, g.goroutines))
+	}
+	g.timeTrack = c.time.AddThread(g.Name(), g.TID()+1, 0)
+	g.timeTrack.SetWeightType(profile.WeightMilliseconds)
+	g.times.write(g.timeTrack, func(key timeKey) profile.Stack {
+		state := frame.Label(c.p.InternString("[" + key.state + "]")).WithCategory(key.category)
+		return c.time.ExtendStack(cmp.Or(key.stack, g.start), state)
+	})
+}
+
+// showBusiest goes by running time, as the viewer would prefer the tracks that wait the most.
+func (c *converter) showBusiest() {
+	const shown = 6
+	c.runtime.SetVisibility(profile.Visible)
+	groups := slices.SortedStableFunc(slices.Values(c.groupOrder), func(a, b *group) int { return cmp.Compare(b.running, a.running) })
+	for i, g := range groups[:min(shown, len(groups))] {
+		g.SetVisibility(profile.Visible)
+		g.timeTrack.SetVisibility(profile.Visible)
+		if i == 0 && g.SampleCount() > 0 {
+			g.SetVisibility(profile.Selected)
+		} else if i == 0 {
+			g.timeTrack.SetVisibility(profile.Selected)
+		}
+	}
+}
