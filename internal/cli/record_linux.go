@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -58,6 +59,11 @@ func record(o recordOptions) (err error) {
 
 	interrupted := c.passOnSignals()
 	p, saveErr := c.saver.finish(last)
+	select {
+	case <-c.target.ended():
+		mentionSurvivors(last.Running)
+	default:
+	}
 	if err == nil && o.open {
 		err = o.view.serve(interrupted, listener, p, nil, o.SymbolDirs)
 	}
@@ -68,6 +74,14 @@ func record(o recordOptions) (err error) {
 		return status
 	}
 	return exitStatus(1)
+}
+
+// mentionSurvivors is for a command that leaves its work to a daemon.
+func mentionSurvivors(running []recorder.Survivor) {
+	running = slices.DeleteFunc(running, func(s recorder.Survivor) bool { return syscall.Kill(s.PID, 0) == syscall.ESRCH })
+	if len(running) > 0 {
+		sayf("recording ended with the command, but %s (pid %d) runs on: record it with --pid, or keep it in the foreground", running[0].Name, running[0].PID)
+	}
 }
 
 // catchSignals returns those that control the recording, and those that ask us to

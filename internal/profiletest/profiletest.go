@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/testenv"
@@ -85,6 +86,42 @@ func Folded(p *profile.Profile, s profile.Stack) string {
 		names = append(names, f.Function)
 	}
 	return strings.Join(names, ";")
+}
+
+// Totals returns, for each name, the weight of the samples that end in it and of those that pass through it.
+func Totals(p *profile.Profile, threads ...*profile.Thread) map[string][2]float64 {
+	if len(threads) == 0 {
+		threads = Threads(p)
+	}
+	totals := map[string][2]float64{}
+	for _, th := range threads {
+		for s := range th.Samples() {
+			seen, infos := map[string]bool{}, p.DescribeStack(s.Stack)
+			for i, f := range slices.Backward(infos) {
+				sums := totals[f.Function]
+				if i == len(infos)-1 {
+					sums[0] += s.Weight
+				}
+				if !seen[f.Function] && s.Weight != 0 {
+					sums[1] += s.Weight
+					seen[f.Function], totals[f.Function] = true, sums
+				}
+			}
+		}
+	}
+	return totals
+}
+
+// Spin uses the CPU for a while, in a function that profiles can find.
+//
+//go:noinline
+func Spin(d time.Duration) (n int) {
+	for end := time.Now().Add(d); time.Now().Before(end); {
+		for i := range 100_000 {
+			n += i * n
+		}
+	}
+	return n
 }
 
 // Threads returns the threads of all processes.

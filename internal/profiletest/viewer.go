@@ -34,11 +34,6 @@ func View(t testing.TB, p *profile.Profile) *Viewer {
 // viewer asks for any.
 func ViewFile(t testing.TB, path string) *Viewer {
 	t.Helper()
-	testenv.Tool(t, "profiler-cli")
-	major, _, _ := strings.Cut(strings.TrimPrefix(testenv.Run(t, "node", "--version"), "v"), ".")
-	if n, _ := strconv.Atoi(major); n < 24 {
-		testenv.Missing(t, "Node.js 24")
-	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "symbolicate") {
 			t.Errorf("the viewer asked for symbols: %s", r.URL)
@@ -46,12 +41,26 @@ func ViewFile(t testing.TB, path string) *Viewer {
 		http.NotFound(w, r)
 	}))
 	t.Cleanup(server.Close)
+	if ReadFile(t, path).Options().SymbolicateLater {
+		return ViewServed(t, path, server.URL, "PROFILER_CLI_NO_SYMBOLICATE=1")
+	}
+	return ViewServed(t, path, server.URL)
+}
+
+// ViewServed loads a file or a URL. The symbol server must be one that the test has started.
+func ViewServed(t testing.TB, source, symbolServer string, env ...string) *Viewer {
+	t.Helper()
+	testenv.Tool(t, "profiler-cli")
+	major, _, _ := strings.Cut(strings.TrimPrefix(testenv.Run(t, "node", "--version"), "v"), ".")
+	if n, _ := strconv.Atoi(major); n < 24 {
+		testenv.Missing(t, "Node.js 24")
+	}
+	if !strings.HasPrefix(symbolServer, "http://127.0.0.1:") {
+		t.Fatalf("with the symbol server %q, profiler-cli would ask Mozilla's", symbolServer)
+	}
 	dir, err := os.MkdirTemp("", "pcli") // t.TempDir is too long for the socket in it
 	testenv.Must(t, err)
-	v := &Viewer{t, append(os.Environ(), "PROFILER_CLI_SESSION_DIR="+dir)}
-	if ReadFile(t, path).Options().SymbolicateLater {
-		v.env = append(v.env, "PROFILER_CLI_NO_SYMBOLICATE=1")
-	}
+	v := &Viewer{t, append(append(os.Environ(), env...), "PROFILER_CLI_SESSION_DIR="+dir)}
 	t.Cleanup(func() {
 		v.run("stop", "--all")
 		os.RemoveAll(dir)
@@ -59,7 +68,7 @@ func ViewFile(t testing.TB, path string) *Viewer {
 
 	// Load gives its daemon half a second to start, which a busy machine can miss.
 	// The daemon goes on loading all the same.
-	_, err = v.run("load", path, "--session", "test", "--symbol-server", server.URL)
+	_, err = v.run("load", source, "--session", "test", "--symbol-server", symbolServer)
 	if err != nil && strings.Contains(err.Error(), "did not become ready") {
 		for deadline := time.Now().Add(time.Minute); err != nil && time.Now().Before(deadline); {
 			_, err = v.run("profile", "meta", "--session", "test")

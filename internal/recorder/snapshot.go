@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -14,6 +15,9 @@ import (
 // in Result, which another goroutine can do while the Builder carries on, as long
 // as the Results of one Builder are made one at a time, in order.
 type Snapshot struct {
+	// Running has the processes that had not ended by the last Snapshot.
+	Running []Survivor
+
 	options  Options
 	segments []*segment
 	tracks   []trackLife
@@ -23,6 +27,12 @@ type Snapshot struct {
 	root     thread // for a profile without samples
 	rootPID  int
 	last     bool // no other Snapshot will need the segments
+}
+
+// A Survivor is a process that outlives the recording.
+type Survivor struct {
+	Name string
+	PID  int
 }
 
 // A trackLife is the latest news of a process or a thread of some segment.
@@ -77,6 +87,9 @@ func (b *Builder) Finish(now int64) *Snapshot {
 	b.closeBOLT()
 	s := b.Snapshot(now)
 	s.last = true
+	for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
+		s.Running = append(s.Running, Survivor{b.processes[pid].name, pid})
+	}
 	return s
 }
 

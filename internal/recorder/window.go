@@ -31,7 +31,9 @@ func (b *Builder) advance(t time.Duration) {
 // trim drops the sealed segments that lie outside a window which ends at t.
 func (b *Builder) trim(t time.Duration) {
 	w := b.options.Keep
-	if w.Time > 0 {
+	if w == (Window{}) {
+		return
+	} else if w.Time > 0 {
 		b.history.forget(t - w.Time)
 	}
 	var bytes int64
@@ -42,7 +44,7 @@ func (b *Builder) trim(t time.Duration) {
 			break
 		}
 	}
-	if w != (Window{}) && t-b.swept >= sweepEvery {
+	if t-b.swept >= sweepEvery {
 		b.swept = t
 		b.binaries.sweep()
 	}

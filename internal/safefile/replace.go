@@ -24,15 +24,18 @@ func Replace(path string, write func(io.Writer) error) error {
 		// Without this a full disk may show only later, or a crash leave an empty file.
 		err = out.file.Sync()
 	}
+	if err == nil && out.unnamed {
+		err = giveName(out.file, out.temporary)
+	}
 	if closeErr := out.file.Close(); err == nil {
 		err = closeErr
 	}
 	if out.target != "" {
 		if err == nil {
-			err = os.Rename(out.file.Name(), out.target)
+			err = os.Rename(out.temporary, out.target)
 		}
 		if err != nil {
-			os.Remove(out.file.Name())
+			os.Remove(out.temporary)
 		}
 	}
 	return pathError(path, err)
@@ -50,14 +53,16 @@ func CheckWritable(path string) error {
 	}
 	out.file.Close()
 	if out.target != "" {
-		os.Remove(out.file.Name())
+		os.Remove(out.temporary)
 	}
 	return nil
 }
 
 type output struct {
-	file   *os.File
-	target string // what file is renamed to; empty if it is written in place
+	file *os.File
+	// The file is renamed from temporary to target. Both are empty if it is written in place.
+	temporary, target string
+	unnamed           bool // it has yet to get the temporary name
 }
 
 func create(path string) (output, error) {
@@ -76,13 +81,18 @@ func create(path string) (output, error) {
 		}
 		file.Close()
 	}
-	target := followLinks(path)
-	dir, _ := filepath.Split(target)
-	file, err := os.OpenFile(dir+".fxprof-"+rand.Text()[:12]+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil && earlier != nil {
-		_ = file.Chmod(earlier.Mode().Perm()) // not every file system has permissions
+	out := output{target: followLinks(path)}
+	dir, _ := filepath.Split(out.target)
+	out.temporary = dir + ".fxprof-" + rand.Text()[:12] + ".tmp"
+	if out.file, err = createUnnamed(dir); err == nil {
+		out.unnamed = true
+	} else {
+		out.file, err = os.OpenFile(out.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	}
-	return output{file, target}, err
+	if err == nil && earlier != nil {
+		_ = out.file.Chmod(earlier.Mode().Perm()) // not every file system has permissions
+	}
+	return out, err
 }
 
 // followLinks differs from filepath.EvalSymlinks in that the end need not exist.

@@ -17,14 +17,14 @@ func (cs *counters) metric(proc *profile.Process, now time.Duration, m trace.Met
 	if cs.heap.counter == nil {
 		info := profile.MemoryCounter("Heap")
 		info.Label, info.Description = "Heap", "Bytes in objects, live or not yet freed"
-		cs.heap.counter = proc.AddCounter(info)
+		cs.heap.add(proc, info)
 	}
 	cs.heap.set(now, float64(m.Value.Uint64()))
 }
 
 func (cs *counters) goroutines(proc *profile.Process, now time.Duration, n int) {
 	if cs.alive.counter == nil {
-		cs.alive.counter = proc.AddCounter(profile.CounterInfo{Name: "Goroutines", Color: profile.GraphTeal})
+		cs.alive.add(proc, profile.CounterInfo{Name: "Goroutines", Color: profile.GraphTeal})
 	}
 	cs.alive.set(now, float64(n))
 }
@@ -45,6 +45,11 @@ type gauge struct {
 type reading struct {
 	time  time.Duration
 	level float64
+}
+
+func (g *gauge) add(proc *profile.Process, info profile.CounterInfo) {
+	g.counter = proc.AddCounter(info)
+	g.counter.AddSample(0, 0, 0) // or the graph would start before the trace
 }
 
 func (g *gauge) set(t time.Duration, level float64) {

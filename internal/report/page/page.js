@@ -75,6 +75,7 @@ function drawFlame() {
 function zoom(node) {
   part.graph.zoom = node;
   drawFlame();
+  byID('flame').scrollTop = (part.graph.depths[node] - 3) * Flame.rowHeight; // room for its callees
 }
 
 function search() {
@@ -109,7 +110,7 @@ function showPart(i) {
   byID('total').textContent = `${count(part.total)} ${part.what}${part.diff ? `, against ${count(part.diff.baseTotal)} in the base` : ''}`;
   byID('changes-panel').hidden = !part.diff;
   const widest = count(Math.floor(Math.max(part.total, part.diff?.baseTotal ?? 0))).length + (part.selves.every(Number.isInteger) ? 1 : 4);
-  document.body.style.setProperty('--count', `${Math.max(widest, 6)}ch`);
+  document.body.style.setProperty('--count', `${9 * Math.max(widest, 6)}px`);
   search();
 }
 

@@ -1,0 +1,122 @@
+package recorder
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/section"
+	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// A script gives a Builder one record each millisecond.
+type script struct {
+	*Builder
+	now int64
+}
+
+func newScript(t *testing.T, preferences Preferences) *script {
+	preferences.Warn = func(string) {}
+	b, err := New(Options{Epoch: 1, Past: new(Past), Preferences: preferences})
+	testenv.Must(t, err)
+	s := &script{b, 1}
+	s.Comm(&perfevent.Comm{Origin: perfevent.Origin{PID: 1, TID: 1}, Name: "shell", Exec: true})
+	return s
+}
+
+func (s *script) at(pid int) perfevent.Origin {
+	s.now += 1e6
+	return perfevent.Origin{PID: pid, TID: pid, Time: s.now}
+}
+
+func (s *script) samples(pid, n int) {
+	for range n {
+		chain := []uint64{0x1000 + uint64(s.now/1e6)%0x10000}
+		s.Sample(&perfevent.Sample{Origin: s.at(pid), Event: clockEvent, Chain: chain, User: chain})
+	}
+}
+
+func tracks(t *testing.T, p *profile.Profile) (all []string) {
+	profiletest.JSON(t, p)
+	for th := range p.Threads() {
+		_, ended := th.End()
+		all = append(all, fmt.Sprint(th.Name(), " ", th.SampleCount(), " ", ended))
+	}
+	return all
+}
+
+func TestTracksJoinAcrossSaves(t *testing.T) {
+	s := newScript(t, Preferences{})
+	fork := func() { s.Fork(&perfevent.Task{Origin: s.at(2), ParentPID: 1, ParentTID: 1}) }
+	s.samples(1, 2)
+	fork()
+	s.samples(2, 3)
+	s.Pause(s.now)
+	first := s.Snapshot(s.now)
+	s.samples(1, 100)
+	s.Exit(&perfevent.Task{Origin: s.at(2)})
+	fork() // the same pid and name, but another process
+	s.Comm(&perfevent.Comm{Origin: s.at(1), Name: "renamed"})
+	s.Resume(s.now)
+	s.samples(1, 5)
+	s.samples(2, 1)
+	last := s.Finish(s.now)
+
+	testenv.Equal(t, "at the pause", tracks(t, first.Result().Profile), []string{"shell 2 false", "shell 3 false"})
+	p := last.Result().Profile
+	testenv.Equal(t, "at the end", tracks(t, p), []string{"renamed 7 false", "shell 3 true", "shell 1 false"})
+	testenv.Equal(t, "sections", fmt.Sprint(section.Find(p)), "[{1 0s 6ms} {2 109ms 115ms}]")
+}
+
+func TestAWindowKeepsTheNewest(t *testing.T) {
+	for name, c := range map[string]struct {
+		keep        Window
+		least, most int
+	}{
+		"time":  {Window{Time: 800 * time.Millisecond}, 800, 801},
+		"bytes": {Window{Bytes: 800 * 24}, 690, 800},
+	} {
+		s := newScript(t, Preferences{Keep: c.keep})
+		s.samples(1, 5000)
+		s.Pause(s.now)
+		p := s.Finish(s.now + int64(time.Hour)).Result().Profile // a pause does not move it on
+		th := profiletest.Threads(p)[0]
+		for sample := range th.Samples() {
+			if n := th.SampleCount(); n < c.least || n > c.most || sample.Time != time.Duration(5001-n)*time.Millisecond {
+				t.Errorf("by %s: %d samples from %v on", name, n, sample.Time)
+			}
+			break
+		}
+	}
+}
+
+func TestAWindowKeepsItsMemory(t *testing.T) {
+	s := newScript(t, Preferences{Keep: Window{Time: 2 * time.Second}})
+	pid := 1
+	heapAfter := func(d time.Duration) uint64 {
+		for s.now < int64(d) {
+			pid++
+			s.Fork(&perfevent.Task{Origin: s.at(pid), ParentPID: 1, ParentTID: 1})
+			s.Mmap(&perfevent.Mmap{Origin: s.at(pid), Start: 0x1000, End: 0x20000, Path: fmt.Sprint("/no/such/program", pid)})
+			s.samples(pid, 6)
+			s.Lost(&perfevent.Lost{Time: s.now, Count: 1})
+			s.Exit(&perfevent.Task{Origin: s.at(pid)})
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return stats.HeapAlloc
+	}
+	if early, late := heapAfter(10*time.Second), heapAfter(300*time.Second); late > early+early/5 {
+		t.Errorf("%d bytes after 10 s of records, and %d after 300 s", early, late)
+	}
+	for _, track := range tracks(t, s.Finish(s.now).Result().Profile) {
+		if track == "shell 0 true" {
+			t.Error("there is an empty track")
+		}
+	}
+}

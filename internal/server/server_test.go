@@ -1,0 +1,170 @@
+package server_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/fxprof/fxprof/internal/browsertest"
+	"github.com/fxprof/fxprof/internal/server"
+	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+)
+
+const content = "the profile"
+
+// serve returns a server of the libraries, and the path that it is under.
+func serve(t testing.TB, viewer string, libraries ...library.LibraryInfo) (http.Handler, string) {
+	p := profile.New(profile.Options{})
+	for _, info := range libraries {
+		p.InternLibrary(info)
+	}
+	v, err := server.ParseViewer(viewer)
+	testenv.Must(t, err)
+	s := server.New(p, io.NewSectionReader(strings.NewReader(content), 0, int64(len(content))), v, nil)
+	link, err := url.Parse(s.Link(1))
+	testenv.Must(t, err)
+	return s, strings.TrimPrefix(link.Query().Get("symbolServer"), "http://127.0.0.1:1")
+}
+
+func call(s http.Handler, method, target, origin, body string) *httptest.ResponseRecorder {
+	request, response := httptest.NewRequest(method, target, strings.NewReader(body)), httptest.NewRecorder()
+	if origin != "" {
+		request.Header.Set("Origin", origin)
+	}
+	s.ServeHTTP(response, request)
+	return response
+}
+
+func TestOnlyTheViewerGetsIn(t *testing.T) {
+	s, token := serve(t, "HTTPS://Viewer.Example:443/sub/")
+	if _, other := serve(t, server.PublicViewer); len(token) < 26 || other == token {
+		t.Errorf("the paths are %s and %s", token, other)
+	}
+	const viewer, local = "https://viewer.example", "http://127.0.0.1:1"
+	for _, c := range []struct {
+		method, target, origin string
+		status                 int
+		allowed                string
+	}{
+		{"GET", local + token + "/profile.json", viewer, 200, viewer},
+		{"GET", "http://localhost:99" + token + "/profile.json", "", 200, viewer},
+		{"OPTIONS", local + token + "/source/v1", viewer, 204, viewer},
+		{"GET", local + token + "/profile.json", server.PublicViewer, 403, ""},
+		{"POST", local + token + "/symbolicate/v5", "null", 403, ""},
+		{"GET", "http://127.0.0.1.example" + token + "/profile.json", viewer, 403, ""},
+		{"GET", local + "/profile.json", viewer, 404, ""},
+		{"GET", local + token[:10], viewer, 404, ""},
+		{"GET", local + token + "/../profile.json", viewer, 404, viewer},
+		{"GET", local + token + "/asm/v1", viewer, 405, viewer},
+		{"POST", local + token + "/asm/v1", viewer, 400, viewer},
+	} {
+		r := call(s, c.method, c.target, c.origin, "")
+		testenv.Equal(t, fmt.Sprint(c), fmt.Sprint(r.Code, r.Header().Get("Access-Control-Allow-Origin"), r.Body.String() == content), fmt.Sprint(c.status, c.allowed, c.status == 200))
+	}
+}
+
+func TestABrowserKeepsOtherSitesOut(t *testing.T) {
+	site := func() *httptest.Server {
+		s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<p>a site") }))
+		t.Cleanup(s.Close)
+		return s
+	}
+	viewer, other := site(), site()
+	handler, token := serve(t, viewer.URL)
+	ours := httptest.NewServer(handler)
+	defer ours.Close()
+	b := browsertest.Start(t, 800, 600)
+	for from, want := range map[string]string{viewer.URL: content + `{"results":[]}` + "\n", other.URL: "refused"} {
+		b.Open(from)
+		testenv.Equal(t, from, b.Eval(fmt.Sprintf(`Promise.all([
+			fetch('%s/profile.json'), fetch('%[1]s/symbolicate/v5', { method: 'POST', body: '{"jobs":[]}', headers: { 'Content-Type': 'application/json' } }),
+		].map(async (response) => (await response).text())).then((texts) => texts.join(''), () => 'refused')`, ours.URL+token)), want)
+	}
+}
+
+const source = `const char secret[] = "data";
+__attribute__((noipa)) int leaf(int n) { return n * 7; }
+int main(int n, char **v) { return leaf(n) + secret[n]; }
+`
+
+func TestSourceAndAssembly(t *testing.T) {
+	for compiler, objdump := range map[string]string{"gcc": "objdump", "aarch64-linux-gnu-gcc": "aarch64-linux-gnu-objdump"} {
+		t.Run(compiler, func(t *testing.T) {
+			file, unrelated := filepath.Join(t.TempDir(), "program.c"), filepath.Join(t.TempDir(), "unrelated.c")
+			testenv.Must(t, os.WriteFile(file, []byte(source), 0o666))
+			testenv.Must(t, os.WriteFile(unrelated, []byte("private"), 0o666))
+			flags := []string{"-O2", "-g", "-Wl,-z,separate-code", file}
+			if compiler == "gcc" {
+				flags = append(flags, "-fcf-protection")
+			}
+			program := testenv.Compile(t, compiler, "program", flags...)
+			info, err := library.FromFile(program)
+			testenv.Must(t, err)
+			s, token := serve(t, server.PublicViewer, info, library.LibraryInfo{DebugName: "no id", Path: program})
+			var answer struct {
+				Error, Source string
+				Instructions  [][]any
+			}
+			ask := func(path, name string, id library.DebugID, rest string, args ...any) {
+				answer.Error, answer.Source, answer.Instructions = "", "", nil
+				body := fmt.Sprintf(`{"debugName":%q,"debugId":"%v",`, name, id) + fmt.Sprintf(rest, args...) + "}"
+				testenv.Must(t, json.Unmarshal(call(s, "POST", "http://127.0.0.1"+token+path, "", body).Body.Bytes(), &answer))
+			}
+
+			listing := regexp.MustCompile(`(?m)^ +([0-9a-f]+):\t[0-9a-f ]+\t(\w+)`).FindAllStringSubmatch(testenv.Run(t, objdump, "--disassemble=main", program), -1)
+			start, _ := strconv.ParseUint(listing[0][1], 16, 64)
+			ask("/asm/v1", "program", info.DebugID, `"startAddress":"%#x","size":"0x1","continueUntilFunctionEnd":true`, start)
+			if len(answer.Instructions) != len(listing) {
+				t.Fatalf("got %+v, want %q", answer, listing)
+			}
+			for i, want := range listing {
+				got := answer.Instructions[i]
+				if fmt.Sprintf("%x", start+uint64(got[0].(float64))) != want[1] || !strings.HasPrefix(got[1].(string), want[2][:2]) {
+					t.Errorf("got %v, want %q", got, want[0])
+				}
+			}
+			ask("/source/v1", "program", info.DebugID, `"moduleOffset":"%#x","file":%q`, start, file)
+			testenv.Equal(t, "source", answer.Source, source)
+
+			refused := func(why string) {
+				t.Helper()
+				if !strings.Contains(answer.Error, why) || answer.Source != "" || answer.Instructions != nil {
+					t.Errorf("got %+v, want %q", answer, why)
+				}
+			}
+			ask("/source/v1", "program", info.DebugID, `"moduleOffset":"%#x","file":%q`, start, unrelated)
+			refused("does not name")
+			ask("/source/v1", "no id", library.DebugID{}, `"moduleOffset":"%#x","file":%q`, start, file)
+			refused("has no library")
+			ask("/asm/v1", program, info.DebugID, `"startAddress":"%#x","size":"0x10"`, start)
+			refused("has no library")
+			ask("/asm/v1", "program", info.DebugID, `"startAddress":"0x0","size":"0x10"`)
+			refused("has no code")
+		})
+	}
+}
+
+func FuzzRequests(f *testing.F) {
+	info, _ := library.FromFile("/bin/true")
+	s, token := serve(f, server.PublicViewer, info)
+	f.Add(fmt.Sprintf(`{"jobs":[{"memoryMap":[["true","%v"]],"stacks":[[[0,9000]]]}]}`, info.DebugID), uint32(9000))
+	f.Fuzz(func(t *testing.T, body string, address uint32) {
+		valid := fmt.Sprintf(`{"debugName":"true","debugId":"%v","startAddress":"%#x","size":"0x40"}`, info.DebugID, address)
+		for path, body := range map[string]string{"/symbolicate/v5": body, "/source/v1": body, "/asm/v1": valid} {
+			if answer := call(s, "POST", "http://127.0.0.1"+token+path, "", body).Body.Bytes(); !json.Valid(answer) {
+				t.Errorf("%s: %s", path, answer)
+			}
+		}
+	})
+}

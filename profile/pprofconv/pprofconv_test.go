@@ -1,0 +1,275 @@
+package pprofconv_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	runtimepprof "runtime/pprof"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/pprofconv"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+var kept [][]byte
+
+// fromRuntime has a file of each kind, as this process writes them.
+var fromRuntime = sync.OnceValue(func() map[string][]byte {
+	runtime.SetBlockProfileRate(1)
+	runtime.SetMutexProfileFraction(1)
+	var out bytes.Buffer
+	runtimepprof.StartCPUProfile(&out)
+	var lock sync.Mutex
+	var workers sync.WaitGroup
+	for _, user := range []string{"ann", "bob", "ann"} {
+		workers.Go(func() {
+			runtimepprof.Do(context.Background(), runtimepprof.Labels("user", user), func(context.Context) {
+				lock.Lock()
+				defer lock.Unlock()
+				profiletest.Spin(200 * time.Millisecond)
+				kept = append(kept, make([]byte, 4<<20))
+			})
+		})
+	}
+	workers.Wait()
+	runtimepprof.StopCPUProfile()
+	runtime.GC()
+	files := map[string][]byte{"cpu": bytes.Clone(out.Bytes())}
+	for _, name := range []string{"heap", "mutex", "block", "goroutine"} {
+		out.Reset()
+		runtimepprof.Lookup(name).WriteTo(&out, 0)
+		files[name] = bytes.Clone(out.Bytes())
+	}
+	return files
+})
+
+func read(t *testing.T, file []byte, options pprofconv.Options) *profile.Profile {
+	t.Helper()
+	p, err := pprofconv.Read(bytes.NewReader(file), options)
+	testenv.Must(t, err)
+	return p
+}
+
+func write(t *testing.T, p *profile.Profile) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	testenv.Must(t, pprofconv.Write(&out, p))
+	return out.Bytes()
+}
+
+func saved(t *testing.T, file []byte) string {
+	path := filepath.Join(t.TempDir(), "profile.pb.gz")
+	testenv.Must(t, os.WriteFile(path, file, 0o666))
+	return path
+}
+
+func parse(t *testing.T, file []byte) *pprof.Profile {
+	t.Helper()
+	p, err := pprof.ParseData(file)
+	testenv.Must(t, err)
+	return p
+}
+
+func TestTotalsEqualPprofs(t *testing.T) {
+	for _, c := range []struct {
+		kind, sampleType, unit string
+		perWeight              float64
+	}{
+		{"cpu", "", "ns", 1e6}, {"cpu", "samples", "", 1}, {"heap", "", "B", 1}, {"heap", "alloc_objects", "", 1},
+		{"mutex", "", "ns", 1e6}, {"block", "contentions", "", 1}, {"goroutine", "", "", 1},
+	} {
+		t.Run(c.kind+" "+c.sampleType, func(t *testing.T) {
+			file := fromRuntime()[c.kind]
+			p := read(t, file, pprofconv.Options{SampleType: c.sampleType})
+			got := profiletest.Totals(p)
+			for name, sums := range got {
+				got[name] = [2]float64{math.Round(sums[0] * c.perWeight), math.Round(sums[1] * c.perWeight)}
+			}
+			want := testenv.PprofTop(t, saved(t, file), "-sample_index="+c.sampleType, "-unit="+c.unit)
+			if testenv.Equal(t, "totals", got, want); len(want) == 0 {
+				t.Error("pprof lists nothing")
+			}
+			testenv.Equal(t, "in pprof again", testenv.PprofTop(t, saved(t, write(t, p)), "-unit="+c.unit), want)
+		})
+	}
+}
+
+func TestTheViewerLoadsEachTypeAsATrack(t *testing.T) {
+	p := read(t, fromRuntime()["heap"], pprofconv.Options{SampleType: "all"})
+	v := profiletest.View(t, p)
+	var names []string
+	for i, track := range v.Tracks() {
+		var got, want float64
+		for _, f := range v.FunctionList(i) {
+			got += f.SelfSamples
+		}
+		for _, weight := range profiletest.Weights(p, profiletest.Threads(p)[i]) {
+			want += weight
+		}
+		names = append(names, track.Name)
+		testenv.Equal(t, track.Name, got, want)
+	}
+	testenv.Equal(t, "tracks", names, []string{"inuse_space", "alloc_objects", "alloc_space", "inuse_objects"})
+	if title := p.Options().Product; !strings.HasSuffix(title, "(no time axis)") {
+		t.Errorf("the title is %q", title)
+	}
+}
+
+// contents has each value by its type and by all that there is to its locations.
+func contents(p *pprof.Profile) map[string]int64 {
+	values := map[string]int64{fmt.Sprint(p.PeriodType.Type, p.PeriodType.Unit, p.Period, p.TimeNanos, p.DurationNanos, p.Comments): 1}
+	for i, m := range p.Mapping {
+		values[fmt.Sprint(i, m.File, m.Start, m.Limit, m.Offset, m.BuildID)] = 1
+	}
+	for _, s := range p.Sample {
+		var key strings.Builder
+		for _, l := range s.Location {
+			if fmt.Fprintf(&key, "\n%#x", l.Address); l.Mapping != nil {
+				fmt.Fprint(&key, " in ", l.Mapping.File, l.Mapping.Start)
+			}
+			for _, line := range l.Line {
+				fmt.Fprint(&key, " ", line.Function.Name, line.Function.Filename, line.Function.StartLine, line.Line, line.Column)
+			}
+		}
+		for i, t := range p.SampleType {
+			values[t.Type+"/"+t.Unit+key.String()] += s.Value[i]
+		}
+	}
+	return values
+}
+
+// foreign is what other producers write: addresses without names, without mappings, and far from their mapping's start.
+func foreign(t testing.TB) []byte {
+	program := &pprof.Mapping{ID: 1, Start: 0x5000_1000, Limit: 0x5000_9000, Offset: 0x1000, File: "/no/such/program", BuildID: "not hex"}
+	kernel := &pprof.Mapping{ID: 2, Start: 0xffffffff81000000, Limit: 0xffffffff82000000, Offset: 0xffffffff81000000, File: "[kernel.kallsyms]"}
+	everything := &pprof.Mapping{ID: 3, Limit: math.MaxUint64, File: "jit"}
+	outer, inner := &pprof.Function{ID: 1, Name: "a::outer(int)", Filename: "a.cc", StartLine: 3}, &pprof.Function{ID: 2, Name: "inner"}
+	locations := []*pprof.Location{
+		{ID: 1, Mapping: kernel, Address: 0xffffffff81000040},
+		{ID: 2, Mapping: everything, Address: 0x7f12_3456_789a, Line: []pprof.Line{{Function: inner}}},
+		{ID: 3, Address: 0xdead_0000_beef},
+		{ID: 4, Line: []pprof.Line{{Function: inner, Line: 9}}},
+		{ID: 5, Mapping: program, Address: 0x5000_2000, Line: []pprof.Line{{Function: inner, Line: 20, Column: 2}, {Function: outer, Line: 7}}},
+	}
+	var out bytes.Buffer
+	testenv.Must(t, (&pprof.Profile{
+		SampleType: []*pprof.ValueType{{Type: "wall", Unit: "microseconds"}, {Type: "energy", Unit: "joules"}},
+		PeriodType: &pprof.ValueType{Type: "wall clock", Unit: "microseconds"}, Period: 7, Comments: []string{"hello"},
+		Sample:  []*pprof.Sample{{Location: locations, Value: []int64{1234567, -3}}, {Location: locations[3:], Value: []int64{1, 0}}, {Value: []int64{5, 5}}},
+		Mapping: []*pprof.Mapping{program, kernel, everything}, Location: locations, Function: []*pprof.Function{outer, inner},
+	}).WriteUncompressed(&out))
+	return out.Bytes()
+}
+
+func TestInAndOutKeepsEveryValueAndLocation(t *testing.T) {
+	files := maps.Clone(fromRuntime())
+	files["foreign"] = foreign(t)
+	for kind, file := range files {
+		direct := read(t, file, pprofconv.Options{SampleType: "all"})
+		throughJSON, err := profile.Read(bytes.NewReader(profiletest.JSON(t, direct)))
+		testenv.Must(t, err)
+		for _, p := range []*profile.Profile{direct, throughJSON} {
+			testenv.Equal(t, kind, contents(parse(t, write(t, p))), contents(parse(t, file)))
+		}
+	}
+}
+
+func TestALabelSplitsTracks(t *testing.T) {
+	file := fromRuntime()["cpu"]
+	p := read(t, file, pprofconv.Options{SplitBy: "user"})
+	out := saved(t, write(t, p))
+	for _, user := range []string{"ann", "bob"} {
+		want := testenv.PprofTop(t, saved(t, file), "-unit=ms", "-tagfocus=user="+user)
+		i := slices.IndexFunc(profiletest.Threads(p), func(th *profile.Thread) bool { return th.Name() == "user="+user })
+		if i < 0 {
+			t.Fatalf("%s has no track", user)
+		}
+		testenv.Equal(t, user, profiletest.Totals(p, profiletest.Threads(p)[i]), want)
+		testenv.Equal(t, user+" in pprof again", testenv.PprofTop(t, out, "-unit=ms", "-tagfocus=user="+user), want)
+	}
+}
+
+func TestWriteLabelsEachSample(t *testing.T) {
+	p := profile.New(profile.Options{})
+	proc := p.AddProcess("server", 10, 0)
+	proc.SetLabel(library.LanguageLabel, "rust")
+	lib := p.InternLibrary(library.LibraryInfo{Name: "lib.so", SymbolTable: symtab.New([]symtab.Symbol{{Address: 16, Size: 8, Name: "_Z1fi"}, {Address: 24, Size: 8, Name: "_Z1fd"}})})
+	for i, address := range []uint32{16, 24, 99} {
+		th, stack := proc.AddThread("worker", 11+i, 0), proc.InternStack([]frame.Frame{frame.RelativeAddressFromInstructionPointer(lib, address)})
+		th.AddSample(0, stack, time.Millisecond)
+		th.AddAllocation(0, stack, 64)
+	}
+	file := write(t, p)
+	for i, s := range parse(t, file).Sample {
+		testenv.Equal(t, "sample", fmt.Sprint(s.Value, s.Label, s.NumLabel),
+			fmt.Sprintf("[1 1000000 64] map[process_language:[rust] process_name:[server] thread_name:[worker]] map[process_id:[10] thread_id:[%d]]", 11+i))
+	}
+	testenv.Equal(t, "top", testenv.PprofTop(t, saved(t, file), "-symbolize=local"), map[string][2]float64{"f(int)": {1, 1}, "f(double)": {1, 1}, "0x63": {1, 1}})
+	var tracks []string
+	for th := range read(t, file, pprofconv.Options{}).Threads() {
+		tracks = append(tracks, fmt.Sprint(th.Process().Name(), th.Process().PID(), th.Process().Label(library.LanguageLabel), th.TID(), th.Name()))
+	}
+	testenv.Equal(t, "read again", tracks, []string{"server10rust11worker", "server10rust12worker", "server10rust13worker"})
+}
+
+func TestBadInput(t *testing.T) {
+	cpu := fromRuntime()["cpu"]
+	var bomb bytes.Buffer
+	compressed := gzip.NewWriter(&bomb)
+	compressed.Write(bytes.Repeat([]byte{0x12, 0}, 5<<20)) // empty samples
+	compressed.Close()
+	for want, c := range map[string]struct {
+		file    []byte
+		options pprofconv.Options
+	}{
+		"it is empty":                   {},
+		"not in pprof's binary format":  {file: []byte("\x00\x00")},
+		"cut short before its names":    {file: foreign(t)[:40]},
+		"more than the limit":           {file: bomb.Bytes()},
+		"choose one of samples, cpu":    {cpu, pprofconv.Options{SampleType: "heap"}},
+		`label "team"; they have: user`: {cpu, pprofconv.Options{SplitBy: "team"}},
+	} {
+		p, err := pprofconv.Read(bytes.NewReader(c.file), c.options)
+		if testenv.ErrorHas(t, err, want); p != nil {
+			t.Errorf("%s: there is a profile too", want)
+		}
+	}
+}
+
+func TestACutWithinTheNamesKeepsTheSamples(t *testing.T) {
+	inflated, err := gzip.NewReader(bytes.NewReader(fromRuntime()["cpu"]))
+	testenv.Must(t, err)
+	file, err := io.ReadAll(inflated)
+	testenv.Must(t, err)
+	p, err := pprofconv.Read(bytes.NewReader(file[:len(file)-30]), pprofconv.Options{})
+	testenv.ErrorHas(t, err, "cut short within its names")
+	testenv.Equal(t, "samples", profiletest.Threads(p)[0].SampleCount(), len(parse(t, file).Sample))
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(foreign(f))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		if p, _ := pprofconv.Read(bytes.NewReader(file), pprofconv.Options{SampleType: "all"}); p != nil {
+			profiletest.JSON(t, p)
+			parse(t, write(t, p))
+		}
+	})
+}
