@@ -116,7 +116,7 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		if info.Module == p.libraryIDs.Rows[lib-1].Name {
 			info.Module = ""
 		}
-		if s.symbol == 0 && info.Function == hexName(uint64(info.Address)) {
+		if s.symbol == 0 && isHexName(info.Function, uint64(info.Address)) {
 			info.Function = "" // as unnamed as one that never had a name
 		}
 	}
@@ -125,6 +125,12 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 }
 
 func hexName(address uint64) string { return "0x" + strconv.FormatUint(address, 16) }
+
+// isHexName does not allocate.
+func isHexName(name string, address uint64) bool {
+	var room [18]byte
+	return name == string(strconv.AppendUint(append(room[:0], "0x"...), address, 16))
+}
 
 // describeSite is the inverse of makeSite.
 func (p *Profile) describeSite(s site) FrameInfo {

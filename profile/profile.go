@@ -74,7 +74,7 @@ type Profile struct {
 func New(options Options) *Profile {
 	p := &Profile{owner: handle.NewOwner(), stacks: tables.NewTree(), stackFrames: []uint32{0}}
 	p.setOptions("New", options)
-	p.strings.Intern("") // so that 0 means "none"
+	p.strings.Append("") // so that 0 means "none"
 	p.spaces.Intern(uint64(makeSpace(labelSpace, 0)))
 	p.spaces.Intern(uint64(makeSpace(siteSpace, 0)))
 	p.InternCategory(otherCategory, Grey)
@@ -122,7 +122,9 @@ func (p *Profile) InternString(s string) StringHandle {
 }
 
 func (p *Profile) intern(s string) uint32 {
-	if i, ok := p.strings.Find(s); ok {
+	if s == "" {
+		return 0
+	} else if i, ok := p.strings.Find(s); ok {
 		return i
 	}
 	return p.strings.Append(strings.Clone(s)) // s may be a slice of something large

@@ -49,7 +49,7 @@ type loader struct {
 	processes  map[format.ID]*Process
 
 	tables *format.Tables // of the current thread
-	nodes  []uint32       // one for each of its stacks
+	nodes  []uint32       // one for each of its stacks; nil if they were kept row for row
 }
 
 func readOptions(m *format.Meta) Options {

@@ -1,21 +1,20 @@
 package profile
 
 import (
+	"slices"
+
 	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/symtab"
 )
 
-// useTables makes l.nodes hold the stacks of t.
+// useTables makes l.node give the stacks of t.
 //
 // Tables that threads share are kept row for row, duplicates included, so that
 // they are written again as they were. Those of single threads repeat each
 // other, and are interned.
 func (l *loader) useTables(t *format.Tables) {
-	if l.tables == t {
-		return
-	}
 	p, version := l.p, int(l.doc.Meta.Version)
-	l.tables, l.nodes = t, make([]uint32, 0, t.StackCount())
+	l.tables = t
 
 	type loadedFrame struct {
 		key             frameKey
@@ -25,12 +24,17 @@ func (l *loader) useTables(t *format.Tables) {
 	}
 	count, frameAt := t.Frames(version)
 	frames := make([]loadedFrame, count)
-	var depths []uint8 // one for each stack
+	depths := make([]uint8, 0, t.StackCount()) // one for each stack
+	if version >= format.SharedTables {
+		p.stacks.Reserve(t.StackCount())
+		p.frames.Rows = slices.Grow(p.frames.Rows, count)
+		p.stackFrames = slices.Grow(p.stackFrames, t.StackCount())
+	}
 	for s := range t.Stacks(version) {
 		var parent uint32
 		deepest := 0
 		if s.Parent >= 0 {
-			parent, deepest = l.nodes[s.Parent], int(depths[s.Parent])+1
+			parent, deepest = l.node(int64(s.Parent)), int(depths[s.Parent])+1
 		}
 		f := &frames[s.Frame]
 		if !f.loaded || int(f.depth) != min(int(f.maxDepth), deepest) {
@@ -46,7 +50,8 @@ func (l *loader) useTables(t *format.Tables) {
 		}
 		depths = append(depths, f.depth)
 		if version >= format.SharedTables {
-			l.nodes, p.stackFrames = append(l.nodes, p.stacks.Append(parent, f.key)), append(p.stackFrames, f.row)
+			p.stacks.Append(parent, f.key)
+			p.stackFrames = append(p.stackFrames, f.row)
 		} else {
 			l.nodes = append(l.nodes, p.stacks.Child(parent, f.key))
 		}
@@ -70,6 +75,8 @@ func (l *loader) frameKey(f format.Frame, depth int) frameKey {
 func (l *loader) node(stack int64) uint32 {
 	if stack == format.Null {
 		return 0
+	} else if l.nodes == nil {
+		return uint32(stack + 1)
 	}
 	return l.nodes[stack]
 }

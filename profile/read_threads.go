@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/parallel"
 )
 
 func (l *loader) loadThreads() {
@@ -14,14 +15,29 @@ func (l *loader) loadThreads() {
 	byTID := map[threadID]*Thread{}
 	for i, raw := range l.doc.Threads {
 		threads[i] = l.addThread(raw)
+		threads[i].SetWeightType(WeightType(raw.Samples.WeightType))
 		byTID[threadID{threads[i].process, threads[i].tid}] = threads[i]
 	}
+	shared := l.doc.Meta.Version >= format.SharedTables
+	if shared { // then each stack's node is known beforehand, and samples touch only their thread
+		parallel.For(1+len(threads), func(i int) error {
+			if i == 0 {
+				l.useTables(l.doc.Threads[0].Tables)
+			} else {
+				l.loadSamples(threads[i-1], l.doc.Threads[i-1])
+			}
+			return nil
+		})
+	}
 	for i, raw := range l.doc.Threads {
-		l.useTables(raw.Tables)
-		l.loadSamples(threads[i], raw.Samples)
+		if !shared {
+			l.nodes = l.nodes[:0]
+			l.useTables(raw.Tables)
+			l.loadSamples(threads[i], raw)
+		}
 		l.loadMarkers(threads[i], raw.Markers)
 		l.loadAllocations(threads[i], raw.Allocations, byTID)
-		raw.Samples, raw.Markers, raw.Allocations = nil, nil, nil // for the garbage collector
+		raw.Markers, raw.Allocations = nil, nil // for the garbage collector
 	}
 	for _, raw := range l.doc.Counters {
 		loadCounter(threads[raw.Thread].process, raw)
@@ -74,23 +90,27 @@ func (l *loader) addThread(raw *format.Thread) *Thread {
 	return th
 }
 
-func (l *loader) loadSamples(th *Thread, t *format.Table) {
-	th.SetWeightType(WeightType(t.WeightType))
-	stacks, cpus, weights := t.Column("stack").Cells(), t.Column("threadCPUDelta").Cells(), t.Column("weight").Cells()
+func (l *loader) loadSamples(th *Thread, raw *format.Thread) {
+	t := raw.Samples
+	raw.Samples = nil // for the garbage collector
+	stacks, cpus, weights := t.Column("stack").Cells(), t.Column("threadCPUDelta").Cells(), t.Column("weight").Floats()
 	weighted, weight := t.Column("weight") != nil, 1.0
-	for _, at := range t.Times() {
-		if weighted {
-			weight = weights.Float()
+	for times := range t.TimeBlocks() {
+		stacks, cpus := stacks.Block(), cpus.Block()
+		for i, at := range times {
+			if weighted {
+				weight = weights.NextFloat()
+			}
+			th.samples.add(time.Duration(at), l.node(stacks[i]), time.Duration(l.doc.Meta.CPUNanos(cpus[i])), weight)
 		}
-		th.samples.add(time.Duration(at), l.node(stacks.Int()), time.Duration(l.doc.Meta.CPUNanos(cpus.Int())), weight)
 	}
 }
 
 func (l *loader) loadAllocations(th *Thread, t *format.Table, byTID map[threadID]*Thread) {
 	stacks, sizes := t.Column("stack").Cells(), t.Column("weight").Cells()
-	addresses, tids := t.Column("memoryAddress").Cells(), t.Column("threadId").Cells()
+	addresses, tids := t.Column("memoryAddress").Floats(), t.Column("threadId").Cells()
 	for _, at := range t.Times() {
-		address := uint64(min(max(addresses.Float(), 0), 1<<64-1<<11)) // the largest float64 that fits
+		address := uint64(min(max(addresses.NextFloat(), 0), 1<<64-1<<11)) // the largest float64 that fits
 		owner := byTID[threadID{th.process, int(tids.Int())}]
 		if owner == nil || address == 0 {
 			owner = th
@@ -101,9 +121,9 @@ func (l *loader) loadAllocations(th *Thread, t *format.Table, byTID map[threadID
 
 func loadCounter(proc *Process, raw *format.Counter) {
 	c := proc.AddCounter(readCounterInfo(raw))
-	changes, operations := raw.Samples.Column("count").Cells(), raw.Samples.Column("number").Cells()
+	changes, operations := raw.Samples.Column("count").Floats(), raw.Samples.Column("number").Cells()
 	for row, at := range raw.Samples.Times() {
-		change, n := changes.Float(), max(operations.Int(), 0)
+		change, n := changes.NextFloat(), max(operations.Int(), 0)
 		if row == 0 {
 			change, n = 0, 0 // as the viewer has it
 		}

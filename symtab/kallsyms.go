@@ -2,6 +2,8 @@ package symtab
 
 import (
 	"cmp"
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -90,12 +92,12 @@ func scanKallsyms(r io.Reader) (syms []kallsym, err error) {
 }
 
 func parseKallsym(line string) (kallsym, bool) {
-	hex, line := cutField(line)
+	digits, line := cutField(line)
 	kind, line := cutField(line)
 	name, line := cutField(line)
-	address, err := strconv.ParseUint(hex, 16, 64)
+	address, ok := parseAddress(digits)
 	sym := kallsym{address: address, name: name, module: kernelName}
-	if err != nil || len(kind) != 1 {
+	if !ok || len(kind) != 1 {
 		return sym, false
 	}
 	sym.kind = kind[0]
@@ -105,6 +107,17 @@ func parseKallsym(line string) (kallsym, bool) {
 	module, _ := cutField(line) // some kernels add the module's build id
 	sym.module = strings.Trim(module, "[]")
 	return sym, module[0] == '[' && sym.module != ""
+}
+
+// parseAddress is quicker than strconv for the kernel's own 16 digits.
+func parseAddress(digits string) (uint64, bool) {
+	var bytes [8]byte
+	if len(digits) == 2*len(bytes) {
+		_, err := hex.Decode(bytes[:], []byte(digits))
+		return binary.BigEndian.Uint64(bytes[:]), err == nil
+	}
+	address, err := strconv.ParseUint(digits, 16, 64)
+	return address, err == nil
 }
 
 // isFunction is false for symbols that only end the function before them.

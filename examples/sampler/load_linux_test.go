@@ -68,7 +68,7 @@ func TestAFileOfSamplysGetsItsNames(t *testing.T) {
 	var annotated any
 	v.Query(&annotated, fmt.Sprintf("thread select t-%d", track))
 	v.Query(&annotated, "function annotate "+functions[i].FunctionHandle+" --mode all")
-	for _, want := range []string{"SPIN(heavy)", "push rbp", "<cpu_ms>"} {
+	for _, want := range []string{"SPIN(heavy)", "push rbp", "<clock_gettime@plt>"} {
 		if !strings.Contains(fmt.Sprint(annotated), want) {
 			t.Errorf("no %q in %v", want, annotated)
 		}

@@ -17,14 +17,15 @@ import (
 	"github.com/fxprof/fxprof/internal/testenv"
 )
 
-var perfRow = regexp.MustCompile(`(?m)^ *([\d.]+)% *, *[\d.]+% *, *(\d+) *, *(\d+) *,\[[.k]\] (\S+)`)
+var perfRow = regexp.MustCompile(`(?m)^ *([\d.]+)% *,(?: *[\d.]+% *,)? *(\d+) *, *(\d+) *,\[[.k]\] (\S+)`)
 
 // A perfCount is a function as perf report has it.
 type perfCount struct{ percentWithCallees, samples, events float64 }
 
 // perfReport returns a table for each event.
-func perfReport(t *testing.T, data string) (tables []map[string]perfCount) {
-	out := testenv.Run(t, "perf", "report", "-i", data, "--stdio", "--children", "--no-inline", "-g", "none", "-n", "--show-total-period", "--sort", "sym", "-t", ",")
+func perfReport(t *testing.T, data string, piped bool) (tables []map[string]perfCount) {
+	const report = `perf report --stdio --children --no-inline -g none -n --show-total-period --sort sym -t , -i `
+	out := testenv.Run(t, "sh", "-c", map[bool]string{false: report + `"$0"`, true: `cat "$0" | ` + report + "-"}[piped], data)
 	for _, part := range strings.Split(out, "# Samples:")[1:] {
 		table := map[string]perfCount{}
 		for _, row := range perfRow.FindAllStringSubmatch(part, -1) {
@@ -47,7 +48,7 @@ func TestPerfDataEqualsPerfReport(t *testing.T) {
 	} {
 		t.Run(flags, func(t *testing.T) {
 			data := testenv.PerfRecordWith(t, flags, program, "200")
-			parts, tables := command(t, sampler, "report", "--json", data).expect(0).parts(), perfReport(t, data)
+			parts, tables := command(t, sampler, "report", "--json", data).expect(0).parts(), perfReport(t, data, strings.Contains(flags, "-o -"))
 			if len(parts) != len(tables) {
 				t.Fatalf("%d events, and perf has %d", len(parts), len(tables))
 			}
@@ -62,11 +63,20 @@ func TestPerfDataEqualsPerfReport(t *testing.T) {
 					continue
 				}
 				testenv.Equal(t, part.SampleType, part.Total, samples)
-				compared := 0
+				compared, beyondPerf := 0, 0.0
+				for _, f := range part.Functions {
+					if f.Module == "[vdso]" && strings.Contains(flags, "dwarf") { // which perf cannot unwind without its cache
+						beyondPerf += f.Total
+					}
+				}
 				for _, f := range part.Functions {
 					// Elsewhere we have inlined calls, and may choose another alias.
 					if want := table[f.Name]; f.Module == "split" && strings.Contains("main calls_heavy heavy calls_light light", f.Name) {
-						if compared++; f.Self != want.samples || math.Abs(100*f.Total/part.Total-want.percentWithCallees) > 0.006 {
+						more := f.Total - math.Round(want.percentWithCallees*part.Total/100)
+						if strings.Contains(flags, "-o -") { // from a pipe, perf reports only a function's own samples
+							more = 0
+						}
+						if compared++; f.Self != want.samples || more < 0 || more > beyondPerf {
 							t.Errorf("%+v of %v, and perf has %+v", f, part.Total, want)
 						}
 					}
@@ -112,7 +122,7 @@ func TestPerfDataThatIsCutOrOutdated(t *testing.T) {
 		testenv.Run(t, "cp", filepath.Join(kept, "split"), program)
 	}
 	weights := profiletest.Weights(convert(t, testenv.PerfRecord(t, compile(t, "syscalls"))).expect(0).file(converted))
-	atLeast(t, weights, `;main;\[missing callers\];.*sys_`, 20)
+	atLeast(t, weights, `;main;\[missing callers\];clock_gettime`, 20)
 }
 
 func TestLanguagesUnderOneShell(t *testing.T) {

@@ -44,7 +44,8 @@ func TestAThousandThreads(t *testing.T) {
 		}
 		nearlyAll(t, profiletest.Weights(p), ";in_thread", ";start_thread;work;in_thread")
 	}
-	check(record(t, "--unwind", "fp", program, "threads").under("export LD_BIND_NOW=1"))
+	check(record(t, program, "threads"))
+	check(record(t, "--unwind", "fp", program, "threads").asNobody())
 
 	crowd := command(t, program, "threads")
 	stdin, err := crowd.StdinPipe()

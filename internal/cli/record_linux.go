@@ -61,7 +61,7 @@ func record(o recordOptions) (err error) {
 	p, saveErr := c.saver.finish(last)
 	select {
 	case <-c.target.ended():
-		mentionSurvivors(last.Running)
+		mentionSurvivors(last.Running, o.pid)
 	default:
 	}
 	if err == nil && o.open {
@@ -77,8 +77,9 @@ func record(o recordOptions) (err error) {
 }
 
 // mentionSurvivors is for a command that leaves its work to a daemon.
-func mentionSurvivors(running []recorder.Survivor) {
-	running = slices.DeleteFunc(running, func(s recorder.Survivor) bool { return syscall.Kill(s.PID, 0) == syscall.ESRCH })
+func mentionSurvivors(running []recorder.Survivor, attached int) {
+	// The record of an exit may have been lost.
+	running = slices.DeleteFunc(running, func(s recorder.Survivor) bool { return s.PID == attached || syscall.Kill(s.PID, 0) == syscall.ESRCH })
 	if len(running) > 0 {
 		sayf("recording ended with the command, but %s (pid %d) runs on: record it with --pid, or keep it in the foreground", running[0].Name, running[0].PID)
 	}

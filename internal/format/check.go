@@ -102,6 +102,9 @@ func (t target) lacks(index int64) bool { return index < 0 || t.rows >= 0 && ind
 
 // indexes checks that each cell is a row of the target, or one of none.
 func (c *checker) indexes(column *Column, to target, none ...int64) {
+	if column.allWithin(0, int64(to.rows)-1, none) {
+		return
+	}
 	for row, v := range column.ints() {
 		if to.lacks(v) && !slices.Contains(none, v) {
 			c.addRow(Broken, column.path, row, "", "%v is not an index into %s, which has %d rows", cell(v), to.name, max(to.rows, 0))
@@ -111,6 +114,9 @@ func (c *checker) indexes(column *Column, to target, none ...int64) {
 
 // within checks that each cell is between low and high, or one of none.
 func (c *checker) within(s Severity, column *Column, low, high int64, none ...int64) {
+	if column.allWithin(low, high, none) {
+		return
+	}
 	for row, v := range column.ints() {
 		if (v < low || v > high) && !slices.Contains(none, v) {
 			c.addRow(s, column.path, row, "", "%v is not between %d and %d", cell(v), low, high)

@@ -16,7 +16,7 @@ func (c *checker) checkCounter(counter *Counter) {
 	if t := counter.Samples; c.whole(t, path+".samples", counterColumns) {
 		c.checkTimes(t)
 		c.checkNumbers(t.Column("count"))
-		if first := t.Column("count").Cells().Float(); first != 0 && !math.IsNaN(first) {
+		if first := t.Column("count").Floats().NextFloat(); first != 0 && !math.IsNaN(first) {
 			c.add(Wrong, t.path+".count[0]", "is %v, but the viewer makes it 0: start with a row of 0", first)
 		}
 	}

@@ -141,6 +141,9 @@ func (c *checker) checkPrefixes(stacks *Table) {
 
 // checkInlining finds inlined frames that have nothing to be inlined into.
 func (c *checker) checkInlining(t *Tables) {
+	if t.depthColumn(c.version).allWithin(0, 0, nil) {
+		return
+	}
 	depths := t.inlineDepths(c.version)
 	stackDepths := make([]int32, 0, t.stacks.Len)
 	for s := range t.Stacks(c.version) {

@@ -90,21 +90,24 @@ func (c *checker) checkCPU(t *Table, cpu *Column) {
 	}
 	cells := cpu.Cells()
 	var previous int64
-	for row, at := range t.Times() {
-		used := cells.Int()
-		if nanos := c.Meta.CPUNanos(used); used < 0 && used != Null {
-			c.addRow(Wrong, cpu.path, row, "", "is negative")
-		} else if row > 0 && at >= previous && uint64(nanos) > uint64(at-previous) {
-			c.addRow(Warning, cpu.path, row, "", "is %s of CPU in %s, and the graph stops at 100%%", millis(nanos), millis(at-previous))
+	row := 0
+	for times := range t.TimeBlocks() {
+		for i, used := range cells.Block()[:len(times)] {
+			// No unit makes a cell longer, so most need no converting.
+			if at := times[i]; used < 0 && used != Null {
+				c.addRow(Wrong, cpu.path, row, "", "is negative")
+			} else if row > 0 && at >= previous && uint64(used) > uint64(at-previous) && uint64(c.Meta.CPUNanos(used)) > uint64(at-previous) {
+				c.addRow(Warning, cpu.path, row, "", "is %s of CPU in %s, and the graph stops at 100%%", millis(c.Meta.CPUNanos(used)), millis(at-previous))
+			}
+			previous, row = times[i], row+1
 		}
-		previous = at
 	}
 }
 
 func (c *checker) checkNumbers(column *Column) {
-	cells := column.Cells()
+	cells := column.Floats()
 	for row := 0; column != nil && row < column.len; row++ {
-		if math.IsNaN(cells.Float()) {
+		if math.IsNaN(cells.NextFloat()) {
 			c.addRow(Broken, column.path, row, "", "is not a number (JavaScript writes NaN as null)")
 		}
 	}
@@ -119,6 +122,9 @@ func (c *checker) checkTimes(t *Table) *Column {
 	if column == nil {
 		c.add(Broken, t.path+".time", "is missing, and so is timeDeltas")
 		return nil
+	}
+	if relative && column.allWithin(0, math.MaxInt64/int64(column.len+1), nil) {
+		return column
 	}
 	var previous int64
 	for row, v := range column.ints() {

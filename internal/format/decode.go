@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/fxprof/fxprof/internal/jsonstream"
+	"github.com/fxprof/fxprof/internal/tables"
 )
 
 // Limits on input, besides those of package jsonstream.
@@ -85,6 +86,7 @@ type decoder struct {
 	problems
 	doc     *Document
 	scratch []byte
+	block   [tables.BlockSize]int64
 }
 
 func (d *decoder) document() error {

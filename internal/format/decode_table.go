@@ -3,12 +3,13 @@ package format
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/jsonstream"
 )
 
 func (d *decoder) checkRow(i int) {
-	if i == MaxRows {
+	if i >= MaxRows {
 		d.Fail("a column has more than the limit of %d rows", MaxRows)
 	}
 }
@@ -18,15 +19,17 @@ func (d *decoder) stringArray() *Strings {
 		return nil
 	}
 	s, path := &Strings{used: &d.doc.stringUse}, d.Path()
+	var text strings.Builder
 	for i := range d.Elements() {
 		if d.checkRow(i); d.Kind() == jsonstream.String {
-			s.text = append(s.text, d.Bytes()...)
+			text.Write(d.Bytes())
 		} else {
 			d.addRow(Broken, path, i, "", "is %v, not a string", d.Kind())
 			d.Skip()
 		}
-		s.ends = append(s.ends, uint32(len(s.text)))
+		s.ends = append(s.ends, uint32(text.Len()))
 	}
+	s.text = text.String()
 	return s
 }
 
@@ -55,62 +58,88 @@ func (d *decoder) table(specs []columnSpec) *Table {
 	return t
 }
 
+// decimals says by what power of ten cells are multiplied, in the way of jsonstream.Run.
+var decimals = [counted + 1]int{booleans: -1, thousandths: 3, times: jsonstream.MilliDecimals}
+
 func (d *decoder) column(cells cellType) *Column {
 	c := &Column{path: d.Path()}
-	for i := range d.Elements() {
-		d.checkRow(i)
-		c.len++
-		switch kind := d.Kind(); {
-		case kind == jsonstream.Numeric && cells <= floats && cells != booleans:
-			d.number(c, cells, d.Number())
-		case cells == counted:
-			d.Skip()
-		case cells == payloads:
-			c.json = append(d.Raw(c.json), ' ')
-		case kind == jsonstream.Bool && cells == booleans:
-			var v int64
-			if d.Bool() {
-				v = 1
-			}
-			c.appendInt(v)
-		case kind == jsonstream.String && cells == texts:
-			if c.texts == nil {
-				c.texts = map[int]string{}
-			}
-			c.texts[i] = string(d.Bytes())
-		default:
-			if kind != jsonstream.Null {
-				d.addRow(Broken, c.path, i, "", "cannot be %v", kind)
-			}
-			if d.Skip(); cells == floats {
-				c.cells.AppendFloat(math.NaN())
-			} else {
-				c.appendInt(Null)
-			}
+	block := d.block[:0]
+	for range d.Elements() {
+		if cells != texts && cells != payloads {
+			n := d.Run(block[len(block):cap(block)-1], decimals[cells])
+			block, c.len = block[:len(block)+n], c.len+n
 		}
+		if cells == floats {
+			for _, v := range block {
+				c.floats.AppendFloat(floatOf(v))
+			}
+			block = block[:0]
+		}
+		d.checkRow(c.len)
+		block = append(block, d.cell(c, cells))
+		if c.len++; cells >= floats {
+			block = block[:0]
+		} else if len(block) == cap(block) {
+			c.blocks.Append(block)
+			block = block[:0]
+		}
+	}
+	if len(block) > 0 {
+		c.blocks.Append(block)
 	}
 	return c
 }
 
-func (d *decoder) number(c *Column, cells cellType, n jsonstream.Number) {
-	var decimals int
-	switch cells {
-	case floats:
-		v := n.Float()
-		if c.cells.AppendFloat(v); math.IsInf(v, 0) {
-			d.addRow(Broken, c.path, c.len-1, "", "%v is out of range", n)
+func floatOf(v int64) float64 {
+	if v == Null {
+		return math.NaN()
+	}
+	return float64(v)
+}
+
+// cell reads the next one of a column. It returns those that go into blocks, and keeps the others itself.
+func (d *decoder) cell(c *Column, cells cellType) int64 {
+	switch kind := d.Kind(); {
+	case kind == jsonstream.Numeric && cells <= floats && cells != booleans:
+		return d.number(c, cells, d.Number())
+	case cells == counted:
+		d.Skip()
+	case cells == payloads:
+		c.json = append(d.Raw(c.json), ' ')
+	case kind == jsonstream.Bool && cells == booleans:
+		if d.Bool() {
+			return 1
 		}
-		return
-	case thousandths:
-		decimals = 3
-	case times:
-		decimals = jsonstream.MilliDecimals
+		return 0
+	case kind == jsonstream.String && cells == texts:
+		if c.texts == nil {
+			c.texts = map[int]string{}
+		}
+		c.texts[c.len] = string(d.Bytes())
+	default:
+		if kind != jsonstream.Null {
+			d.addRow(Broken, c.path, c.len, "", "cannot be %v", kind)
+		}
+		if d.Skip(); cells == floats {
+			c.floats.AppendFloat(math.NaN())
+		}
 	}
-	v, exact, fits := n.Scaled(decimals)
+	return Null
+}
+
+func (d *decoder) number(c *Column, cells cellType, n jsonstream.Number) int64 {
+	if cells == floats {
+		v := n.Float()
+		if c.floats.AppendFloat(v); math.IsInf(v, 0) {
+			d.addRow(Broken, c.path, c.len, "", "%v is out of range", n)
+		}
+		return Null
+	}
+	v, exact, fits := n.Scaled(decimals[cells])
 	if !fits {
-		d.addRow(Broken, c.path, c.len-1, "", "%v is out of range", n)
+		d.addRow(Broken, c.path, c.len, "", "%v is out of range", n)
 	} else if !exact && cells == integers {
-		d.addRow(Broken, c.path, c.len-1, "", "%v is not an integer", n.Float())
+		d.addRow(Broken, c.path, c.len, "", "%v is not an integer", n.Float())
 	}
-	c.appendInt(max(v, Null+1))
+	return max(v, Null+1)
 }

@@ -36,7 +36,7 @@ type Tables struct {
 
 // Strings is a stringArray.
 type Strings struct {
-	text []byte
+	text string
 	ends []uint32
 	used *int64 // by the whole document
 }
@@ -73,7 +73,7 @@ func (s *Strings) At(i int64) string {
 	if *s.used += int64(s.ends[i] - start); *s.used > MaxStringUse {
 		return ""
 	}
-	return string(s.text[start:s.ends[i]])
+	return s.text[start:s.ends[i]]
 }
 
 // A Thread is an entry of "threads".

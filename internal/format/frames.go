@@ -112,6 +112,7 @@ func (t *Tables) Frames(version int) (int, func(row int32) Frame) {
 func (t *Tables) frameCategories() (categories, subcategories []int32) {
 	categories, subcategories = t.frames.expand("category"), t.frames.expand("subcategory")
 	if t.frames.Column("category") == nil {
+		categories, subcategories = slices.Clone(categories), slices.Clone(subcategories)
 		ofStacks, subsOfStacks := t.stacks.expand("category"), t.stacks.expand("subcategory")
 		for row, frame := range t.stacks.Column("frame").ints() {
 			categories[frame], subcategories[frame] = ofStacks[row], subsOfStacks[row]

@@ -113,11 +113,15 @@ func (t *Table) applyFlags(columns []flagged) {
 	for _, f := range columns {
 		old := t.Columns[f.column]
 		c, flags := &Column{path: old.path, len: old.len}, t.Columns["flags"].Cells()
-		for _, v := range old.ints() {
-			if flags.Int()&f.bit == 0 {
-				v = f.absent
+		var block []int64
+		for i := range old.blocks.Len() {
+			block = old.blocks.Block(i, block)
+			for k := range block {
+				if flags.Int()&f.bit == 0 {
+					block[k] = f.absent
+				}
 			}
-			c.appendInt(v)
+			c.blocks.Append(block)
 		}
 		t.Columns[f.column] = c
 	}

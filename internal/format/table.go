@@ -1,15 +1,17 @@
 package format
 
 import (
+	"cmp"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/fxprof/fxprof/internal/jsonstream"
 	"github.com/fxprof/fxprof/internal/tables"
 )
 
 // Null is the value of a null cell in a column of integers.
-const Null = math.MinInt64
+const Null = tables.None
 
 // A cellType says how a column's cells are decoded.
 type cellType uint8
@@ -28,50 +30,83 @@ const (
 
 // A Column is one array of a Table, in less memory than its JSON took.
 type Column struct {
-	path  string
-	len   int
-	cells tables.Column
-	texts map[int]string
-	json  []byte
+	path   string
+	len    int
+	blocks tables.Blocks // of any cells but the following
+	floats tables.Column
+	texts  map[int]string
+	json   []byte
 }
 
-func (c *Column) appendInt(v int64) {
-	if v == Null {
-		c.cells.Append(0)
-	} else {
-		c.cells.Append(uint64(v<<1) ^ uint64(v>>63) + 1)
-	}
-}
-
-// Cells returns a reader of the column. A nil column has nulls without end.
-func (c *Column) Cells() *Cells {
-	if c == nil {
-		return &Cells{}
-	}
-	return &Cells{c.cells.Reader()}
-}
+// Cells returns a reader of a column of integers or times. A nil column has nulls without end.
+func (c *Column) Cells() *Cells { return &Cells{column: c} }
 
 // Cells reads a Column in order.
-type Cells struct{ r tables.Reader }
-
-// Int returns the next cell of a column of integers or times, which may be Null.
-func (c *Cells) Int() int64 {
-	v := c.r.Next()
-	if v == 0 {
-		return Null
-	}
-	return tables.Signed(v - 1)
+type Cells struct {
+	column    *Column
+	block     []int64
+	at, later int // in block, and the number of the next
 }
 
-// Float returns the next cell of a column of floats, or NaN for null.
-func (c *Cells) Float() float64 { return c.r.NextFloat() }
+// Int returns the next cell, which may be Null.
+func (c *Cells) Int() int64 {
+	if c.at == len(c.block) {
+		c.nextBlock()
+	}
+	c.at++
+	return c.block[c.at-1]
+}
+
+// Block returns the next cells, as many as any other column of the table gives at
+// this point, or more. Do not mix it with Int.
+func (c *Cells) Block() []int64 {
+	c.nextBlock()
+	return c.block
+}
+
+var nulls = slices.Repeat([]int64{Null}, tables.BlockSize)
+
+func (c *Cells) nextBlock() {
+	if c.at = 0; c.column == nil || c.later == c.column.blocks.Len() {
+		c.block = nulls
+		return
+	}
+	c.block = c.column.blocks.Block(c.later, c.block)
+	c.later++
+}
+
+// Floats returns a reader of a column of floats, in which null is NaN. A nil column has zeros without end.
+func (c *Column) Floats() *tables.Reader {
+	if c == nil {
+		return new(tables.Reader)
+	}
+	return new(c.floats.Reader())
+}
 
 func (c *Column) ints() iter.Seq2[int, int64] {
 	return func(yield func(int, int64) bool) {
-		cells := c.Cells()
-		for i := 0; c != nil && i < c.len && yield(i, cells.Int()); i++ {
+		cells := Cells{column: c}
+		for c != nil && cells.later < c.blocks.Len() {
+			first := cells.later * tables.BlockSize
+			for i, v := range cells.Block() {
+				if !yield(first+i, v) {
+					return
+				}
+			}
 		}
 	}
+}
+
+// allWithin is a quick way to see that each cell is between low and high, or one of none.
+func (c *Column) allWithin(low, high int64, none []int64) bool {
+	if c == nil {
+		return true
+	}
+	if slices.Contains(none, low-1) {
+		low--
+	}
+	b := &c.blocks
+	return (!b.HasNone || slices.Contains(none, Null)) && (!b.HasNumber || low <= b.Min && b.Max <= high)
 }
 
 // Payloads yields the values of a markers.data column.
@@ -111,38 +146,60 @@ func (t *Table) Rows() int {
 	return t.Len
 }
 
-// Times yields the times of the rows, whichever column holds them.
-func (t *Table) Times() iter.Seq2[int, int64] {
-	if c := t.Column("time"); c != nil {
-		return c.ints()
-	}
-	return func(yield func(int, int64) bool) {
-		var sum int64
-		for i, delta := range t.Column("timeDeltas").ints() {
-			if sum += delta; !yield(i, sum) {
+// TimeBlocks yields the times of the rows, whichever column holds them, in step with Cells.Block.
+func (t *Table) TimeBlocks() iter.Seq[[]int64] {
+	return func(yield func([]int64) bool) {
+		absolute := t.Column("time")
+		cells := Cells{column: cmp.Or(absolute, t.Column("timeDeltas"))}
+		var at int64
+		for cells.column != nil && cells.later < cells.column.blocks.Len() {
+			block := cells.Block()
+			for i := 0; absolute == nil && i < len(block); i++ {
+				at += block[i]
+				block[i] = at
+			}
+			if !yield(block) {
 				return
 			}
 		}
 	}
 }
 
-// expand returns a column for random access. Null and what does not fit become -1.
-// The result is kept, as many threads may share the table.
-func (t *Table) expand(name string) []int32 {
-	if out, ok := t.expanded[name]; ok {
-		return out
+// Times yields the rows and their times.
+func (t *Table) Times() iter.Seq2[int, int64] {
+	return func(yield func(int, int64) bool) {
+		row := 0
+		for block := range t.TimeBlocks() {
+			for _, at := range block {
+				if row++; !yield(row-1, at) {
+					return
+				}
+			}
+		}
 	}
+}
+
+// expand returns a column for random access. Null and what does not fit become -1.
+// The result is kept, as many threads may share the table, and must not be changed.
+func (t *Table) expand(name string) []int32 {
 	if t.expanded == nil {
 		t.expanded = map[string][]int32{}
 	}
+	column := t.Column(name)
+	if column == nil || !column.blocks.HasNumber || column.len != t.Len { // most are so, and can share their memory
+		name, column = "", nil
+	}
+	if out, ok := t.expanded[name]; ok {
+		return out
+	}
 	out := make([]int32, t.Len)
 	t.expanded[name] = out
-	cells := t.Column(name).Cells()
-	for i := range out {
-		if v := cells.Int(); v < 0 || v > math.MaxInt32 {
-			out[i] = -1
-		} else {
-			out[i] = int32(v)
+	cells := column.Cells()
+	for part := range slices.Chunk(out, tables.BlockSize) {
+		for i, v := range cells.Block()[:len(part)] {
+			if part[i] = int32(v); v < 0 || v > math.MaxInt32 {
+				part[i] = -1
+			}
 		}
 	}
 	return out

@@ -88,3 +88,43 @@ func FuzzAgainstEncodingJSON(f *testing.F) {
 		testenv.Equal(t, "written", want, ValidUTF8(string(text)))
 	})
 }
+
+// Whatever Run takes, the usual way must take too, and with the same value.
+func FuzzRun(f *testing.F) {
+	f.Add("0,-0,12345678,-1.5,null,0.000001,123456789,7", 6)
+	f.Add("1,01,2", 0)
+	f.Add("1.,2", 3)
+	f.Add("1.2345,2", 3)
+	f.Add("true,false,null,1,", -1)
+	f.Fuzz(func(t *testing.T, elements string, decimals int) {
+		decimals = min(max(decimals, -1), 7)
+		text := []byte("[" + elements + strings.Repeat(" ", 32) + "]")
+		fast, usual := NewBytesReader(text), NewBytesReader(text)
+		var got []int64
+		for range fast.Elements() {
+			got = make([]int64, 100)
+			got = got[:fast.Run(got, decimals)]
+			break
+		}
+		for i := range usual.Elements() {
+			if i == len(got) {
+				break
+			}
+			want, exact := int64(NullInRun), true
+			switch usual.Kind() {
+			case Numeric:
+				want, exact, _ = usual.Number().Scaled(decimals)
+			case Bool:
+				want = map[bool]int64{true: 1}[usual.Bool()]
+			default:
+				usual.Null()
+			}
+			if got[i] != want || !exact || usual.Err() != nil {
+				t.Fatalf("element %d is %d, want %d (exact: %v, error: %v)", i, got[i], want, exact, usual.Err())
+			}
+		}
+		if len(got) > 0 && (fast.at != usual.at || fast.Path() != usual.Path()) {
+			t.Errorf("at %d in %s, want %d in %s", fast.at, fast.Path(), usual.at, usual.Path())
+		}
+	})
+}

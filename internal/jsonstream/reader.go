@@ -211,11 +211,8 @@ func (r *Reader) Elements() iter.Seq[int] {
 		if !r.enter('[', ']') {
 			return
 		}
-		for i := 0; r.err == nil; i++ {
-			r.path[len(r.path)-1].index = i
-			if !yield(i) || !r.next(']') {
-				return
-			}
+		for depth := len(r.path) - 1; r.err == nil && yield(r.path[depth].index) && r.next(']'); {
+			r.path[depth].index++
 		}
 	}
 }

@@ -32,23 +32,33 @@ type Config struct {
 	AtSwitches bool
 }
 
-// ringSize aims to hold half a second of one busy CPU's samples.
-func (c Config) ringSize() int {
-	const withoutStack, smallest, largest = 512, 512 << 10, 16 << 20
-	wanted := min(max((withoutStack+c.StackSize)*int(time.Second/2/c.Interval), smallest), largest)
+// ringSize aims to hold four seconds of one busy CPU's samples. Among a thousand
+// threads that can run, we may wait that long for our turn.
+func (c Config) ringSize(cpus int) int {
+	const withoutStack, smallest, allRings = 512, 512 << 10, 128 << 20
+	largest := min(max(allRings/cpus, 2<<20), 16<<20)
+	wanted := min(max((withoutStack+c.StackSize)*int(4*time.Second/c.Interval), smallest), largest)
 	if c.AtSwitches {
 		wanted = largest // there is no telling how often threads will switch
 	}
 	return 1 << bits.Len(uint(wanted-1))
 }
 
+// wakeMark is how many bytes in a ring wake us, which costs CPU time too. It is
+// needed before the rings are mapped, so it goes by the least that we may lock.
+func (c Config) wakeMark(cpus int) uint32 {
+	var lockable unix.Rlimit
+	unix.Getrlimit(unix.RLIMIT_MEMLOCK, &lockable)
+	return uint32(max(min(uint64(c.ringSize(cpus)), lockable.Cur/uint64(cpus))/8, minRing/2))
+}
+
 // attr returns the best event that the kernel grants this user, with everything switched on.
-func (c Config) attr() (*unix.PerfEventAttr, error) {
+func (c Config) attr(cpus int) (*unix.PerfEventAttr, error) {
 	attr := &unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Sample: uint64(c.Interval),
 		Sample_type: sampleFields, Read_format: unix.PERF_FORMAT_LOST, Clockid: unix.CLOCK_MONOTONIC,
 		Sample_regs_user: c.Registers, Sample_stack_user: uint32(c.StackSize),
-		Wakeup: minRing / 2, // bytes
+		Wakeup: c.wakeMark(cpus),
 		Bits: unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitExcludeHv | unix.PerfBitWatermark |
 			sideRecords | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID,
 	}

@@ -43,10 +43,10 @@ type threadOnCPU struct {
 func NewSession(c Config) (*Session, error) {
 	s := &Session{Decoder: Decoder{Registers: c.Registers}, config: c, closed: make(chan struct{})}
 	var err error
-	if s.attr, err = c.attr(); err != nil {
+	if s.cpus, err = OnlineCPUs(); err != nil {
 		return nil, err
 	}
-	if s.cpus, err = OnlineCPUs(); err != nil {
+	if s.attr, err = c.attr(len(s.cpus)); err != nil {
 		return nil, err
 	}
 	if s.poller, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
@@ -112,7 +112,7 @@ func (s *Session) open(tid int) (err error) {
 	owners, guests := s.events, fds
 	if s.rings == nil {
 		owners, guests = fds[:len(s.cpus)], fds[len(s.cpus):]
-		if s.rings, err = mapRings(owners, s.config.ringSize()); err != nil {
+		if s.rings, err = mapRings(owners, s.config.ringSize(len(s.cpus))); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/fxprof/fxprof/internal/perfevent"
 	"github.com/fxprof/fxprof/internal/procfs"
 	"github.com/fxprof/fxprof/internal/terminal"
@@ -160,14 +162,14 @@ func (r *Recording) Snapshot() (s *Snapshot) {
 	return s
 }
 
-// Run records until ctx is done. The process runs on. Even with an error, the
-// Snapshot holds what was recorded up to it.
-func (r *Recording) Run(ctx context.Context) (*Snapshot, error) {
-	woken := make(chan struct{})
-	stopWaking := context.AfterFunc(ctx, func() {
-		r.session.Wake()
-		close(woken)
-	})
+// drain runs ahead of the threads that it samples, if it is allowed to. Its own
+// thread ends with it, so that nothing else gets that priority.
+func (r *Recording) drain(ctx context.Context) {
+	const highest = -20
+	runtime.LockOSThread()
+	if unix.Setpriority(unix.PRIO_PROCESS, 0, highest) != nil {
+		runtime.UnlockOSThread()
+	}
 	for going := true; going; {
 		r.session.Wait(drainEvery)
 		going = false
@@ -177,6 +179,19 @@ func (r *Recording) Run(ctx context.Context) (*Snapshot, error) {
 			}
 		})
 	}
+}
+
+// Run records until ctx is done. The process runs on. Even with an error, the
+// Snapshot holds what was recorded up to it.
+func (r *Recording) Run(ctx context.Context) (*Snapshot, error) {
+	woken := make(chan struct{})
+	stopWaking := context.AfterFunc(ctx, func() {
+		r.session.Wake()
+		close(woken)
+	})
+	var drainer sync.WaitGroup
+	drainer.Go(func() { r.drain(ctx) })
+	drainer.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	end := perfevent.Now()

@@ -41,31 +41,33 @@ func (s *Set[T]) Append(v T) uint32 {
 type Keys struct {
 	Rows  []uint64
 	slots []uint32 // a row plus one, by linear probing; under half full
+	// The rows from indexed on are not yet in slots, and it is time to see to that
+	// when there are as many as due.
+	indexed, due int
 }
 
 // Intern returns the number of key, and whether key is new.
 func (s *Keys) Intern(key uint64) (i uint32, added bool) {
+	if len(s.Rows) >= s.due {
+		s.Reserve(len(s.Rows) + 1)
+	}
 	slot := s.slot(key)
 	if *slot != 0 {
 		return *slot - 1, false
 	}
-	return s.add(slot, key), true
+	s.Rows = append(grown(s.Rows, 1), key)
+	*slot, s.indexed = uint32(len(s.Rows)), len(s.Rows)
+	return *slot - 1, true
 }
 
-// Append gives key a new number even if it has one.
-func (s *Keys) Append(key uint64) uint32 { return s.add(s.slot(key), key) }
-
-func (s *Keys) add(slot *uint32, key uint64) uint32 {
-	s.Rows = append(grown(s.Rows, 1), key)
-	*slot = uint32(len(s.Rows))
-	return *slot - 1
+// Append gives key a new number even if it has one. It leaves the hashing to the next Intern.
+func (s *Keys) Append(key uint64) uint32 {
+	s.Rows, s.due = append(grown(s.Rows, 1), key), 0
+	return uint32(len(s.Rows) - 1)
 }
 
 // slot returns where key is, or where there is room for it.
 func (s *Keys) slot(key uint64) *uint32 {
-	if 2*len(s.Rows) >= len(s.slots) {
-		s.Reserve(len(s.Rows) + 1)
-	}
 	mask := uint64(len(s.slots) - 1)
 	for i := hash(key, 0); ; i++ {
 		if slot := &s.slots[i&mask]; *slot == 0 || s.Rows[*slot-1] == key {
@@ -76,13 +78,12 @@ func (s *Keys) slot(key uint64) *uint32 {
 
 // Reserve makes room for n keys in all, which saves growing to that in steps.
 func (s *Keys) Reserve(n int) {
-	if 2*n < len(s.slots) {
-		return
+	if n = max(n, len(s.Rows)); 2*n >= len(s.slots) {
+		s.slots, s.indexed = make([]uint32, 2<<bits.Len(uint(n))), 0
+		s.Rows = grown(s.Rows, n-len(s.Rows))
 	}
-	s.slots = make([]uint32, 2<<bits.Len(uint(n)))
-	s.Rows = grown(s.Rows, n-len(s.Rows))
-	for i, key := range s.Rows {
-		*s.slot(key) = uint32(i + 1)
+	for s.due = len(s.slots) / 2; s.indexed < len(s.Rows); s.indexed++ {
+		*s.slot(s.Rows[s.indexed]) = uint32(s.indexed + 1)
 	}
 }
 

@@ -3,6 +3,7 @@ package tables
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -109,6 +110,35 @@ func TestCacheReportsOnlyChangesThatMatter(t *testing.T) {
 		used := c.Forget(r[0], r[1])
 		if _, ok := c.Translate(0x40_1000); ok || !used {
 			t.Errorf("forgetting %#x: still known %v, used %v", r, ok, used)
+		}
+	}
+}
+
+func TestBlocksGiveBackAnyNumbers(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	edges := []int64{None, None + 1, -1, 0, 254, 255, 256, 1 << 24, 1<<56 - 1, math.MaxInt64 - 1, math.MaxInt64}
+	for range 300 {
+		var b Blocks
+		var want [][]int64
+		var all []int64
+		for range 1 + random.IntN(4) {
+			choices := []int64{edges[random.IntN(len(edges))], edges[random.IntN(len(edges))], edges[random.IntN(len(edges))]}[:1+random.IntN(3)]
+			block := make([]int64, 1+random.IntN(BlockSize))
+			for i := range block {
+				block[i] = choices[random.IntN(len(choices))]
+			}
+			b.Append(block)
+			want, all = append(want, block), append(all, block...)
+		}
+		for i := range b.Len() {
+			if got := b.Block(i, nil); !slices.Equal(got, want[i]) {
+				t.Fatalf("got %v, want %v", got, want[i])
+			}
+		}
+		hasNone := slices.Contains(all, None)
+		all = slices.DeleteFunc(all, func(v int64) bool { return v == None })
+		if b.HasNone != hasNone || b.HasNumber != (len(all) > 0) || b.HasNumber && (b.Min != slices.Min(all) || b.Max != slices.Max(all)) {
+			t.Fatalf("%v to %v, %v, %v for %v", b.Min, b.Max, b.HasNumber, b.HasNone, want)
 		}
 	}
 }

@@ -14,6 +14,8 @@ type Tree struct {
 	parents  []uint32
 	branches []branch // by linear probing; under half full
 	used     int      // of branches
+	// unindexed is the first node that Append has left out of branches, or 0.
+	unindexed uint32
 }
 
 // followsParent marks the key of a node whose parent is the row before it.
@@ -29,6 +31,9 @@ func NewTree() Tree {
 // Len returns the number of nodes, node 0 included.
 func (t *Tree) Len() int { return len(t.parents) }
 
+// Reserve makes room for n more nodes, which saves growing to that in steps.
+func (t *Tree) Reserve(n int) { t.keys, t.parents = grown(t.keys, n), grown(t.parents, n) }
+
 // Key returns the last key of a node's path.
 func (t *Tree) Key(node uint32) uint64 { return t.keys[node] &^ followsParent }
 
@@ -40,12 +45,18 @@ func (t *Tree) Child(parent uint32, key uint64) uint32 {
 	if t.keys[parent+1] == key|followsParent {
 		return parent + 1
 	}
-	if int(parent) < len(t.parents)-1 { // the newest node has no children
-		if node := t.branch(parent, key).node; node != 0 {
-			return node
-		}
+	if t.unindexed != 0 {
+		t.index()
 	}
-	return t.Append(parent, key)
+	if int(parent) == len(t.parents)-1 { // the newest node has no children
+		return t.add(parent, key)
+	}
+	node := t.branch(parent, key).node
+	if node == 0 {
+		node = t.add(parent, key)
+		t.addBranch(branch{parent, node})
+	}
+	return node
 }
 
 // branch returns where the child is, or where there is room for it.
@@ -58,17 +69,32 @@ func (t *Tree) branch(parent uint32, key uint64) *branch {
 	}
 }
 
-// Append adds a child even if parent has one with that key.
+// Append adds a child even if parent has one with that key. It leaves the hashing to the next Child.
 func (t *Tree) Append(parent uint32, key uint64) uint32 {
-	node := uint32(len(t.parents))
-	t.keys, t.parents = append(grown(t.keys, 1), 0), append(grown(t.parents, 1), parent)
-	if parent == node-1 {
-		t.keys[node] = key | followsParent
-	} else {
-		t.keys[node] = key
-		t.addBranch(branch{parent, node})
+	node := t.add(parent, key)
+	if t.unindexed == 0 {
+		t.unindexed = node
 	}
 	return node
+}
+
+func (t *Tree) add(parent uint32, key uint64) uint32 {
+	node := uint32(len(t.parents))
+	if parent == node-1 {
+		key |= followsParent
+	}
+	t.keys, t.parents = append(grown(t.keys, 1), 0), append(grown(t.parents, 1), parent)
+	t.keys[node] = key
+	return node
+}
+
+func (t *Tree) index() {
+	for node := t.unindexed; int(node) < len(t.parents); node++ {
+		if t.keys[node]&followsParent == 0 {
+			t.addBranch(branch{t.parents[node], node})
+		}
+	}
+	t.unindexed = 0
 }
 
 func (t *Tree) addBranch(b branch) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -23,6 +24,7 @@ func (l Limits) Scan(r io.Reader, visit func(number int, line string) error) err
 	lines.Buffer(make([]byte, min(l.Line, 64<<10)), l.Line)
 	lines.Split(splitLines)
 	number, size := 0, 0
+	var shared strings.Builder // by many lines, which saves allocating each
 	for lines.Scan() {
 		line := lines.Bytes()
 		if size += len(line) + 1; size > l.Total {
@@ -31,7 +33,12 @@ func (l Limits) Scan(r io.Reader, visit func(number int, line string) error) err
 		number++
 		// Files that were joined have a mark at the start of each.
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
-			if err := visit(number, string(line)); err != nil {
+			if shared.Cap()-shared.Len() < len(line) {
+				shared.Reset()
+				shared.Grow(max(len(line), min(size, 64<<10)))
+			}
+			shared.Write(line)
+			if err := visit(number, shared.String()[shared.Len()-len(line):]); err != nil {
 				return err
 			}
 		}

@@ -1,11 +1,10 @@
 //go:build linux
 
-// Command bench times the writer workload through this library and through
+// Command writer times the writer workload through this library and through
 // google/pprof's profile package, each run in a process of its own, and prints
-// the ratios. It is a module of its own, so that its peers stay out of the
-// library's go.mod. From the top of the repository:
+// the ratios:
 //
-//	go run -C internal/bench .
+//	go run ./internal/bench/writer
 package main
 
 import (

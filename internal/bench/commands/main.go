@@ -1,0 +1,67 @@
+//go:build linux
+
+// Command commands times the sampler and profile.Read beside perf, samply and
+// Node.js, and prints the ratios. It needs those on PATH, gcc, and the permission
+// for kernel stacks. From the top of the repository:
+//
+//	go run ./internal/bench/commands [record] [convert] [read] [scale] [last]
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/fxprof/fxprof/internal/bench/figures"
+)
+
+// A bench has a directory for its files, with the programs already built.
+type bench struct {
+	figures.Table
+	dir    string
+	rounds int
+}
+
+func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
+
+var suites = []struct {
+	name string
+	run  func(*bench)
+}{{"record", (*bench).record}, {"convert", (*bench).convert}, {"read", (*bench).read}, {"scale", (*bench).scale}, {"last", (*bench).last}}
+
+func main() {
+	rounds := flag.Int("rounds", 5, "how often to run each case")
+	keep := flag.Bool("keep", false, "keep the inputs and outputs")
+	flag.Parse()
+	log.SetFlags(0)
+	dir, err := os.MkdirTemp("", "bench")
+	must(err)
+	b := &bench{figures.NewTable(os.Stdout), dir, max(*rounds, 1)}
+	const here = "./internal/bench/commands/"
+	for name, source := range map[string]string{"sampler": "./examples/sampler", "busy": here + "testdata/busy", "files": here + "files"} {
+		b.run("go", "build", "-o", b.path(name), source)
+	}
+	b.run("gcc", "-O2", "-o", b.path("busy-c"), here+"testdata/busy.c")
+	b.run("gcc", "-O2", "-pthread", "-o", b.path("crowd"), "examples/sampler/testdata/crowd.c")
+	for _, suite := range suites {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), suite.name) {
+			suite.run(b)
+			must(b.Flush())
+		}
+	}
+	if *keep {
+		fmt.Println("the files are in", dir)
+	} else {
+		must(os.RemoveAll(dir))
+	}
+}
+
+func must(errs ...error) {
+	if err := cmp.Or(errs...); err != nil {
+		log.Fatal(err)
+	}
+}
