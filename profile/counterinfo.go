@@ -16,10 +16,10 @@ type CounterInfo struct {
 	Description string
 	Unit        string // free text, as in "bytes"
 
-	Rate       bool       // draws the change per time, not the sum of all changes
-	Color      GraphColor // grey if empty
-	SortWeight int        // a track with a lower one is nearer the top; 50 if zero
-	Markers    Location   // markers with this Location are drawn on the track; optional
+	Rate       bool           // draws the change per time, not the sum of all changes
+	Color      GraphColor     // grey if empty
+	SortWeight int            // a track with a lower one is nearer the top; 50 if zero
+	Markers    MarkerLocation // markers with this MarkerLocation are drawn on the track; optional
 
 	Tooltip []TooltipRow // if empty, one row with what the graph shows
 }

@@ -33,7 +33,7 @@ func randomProfile(seed uint64, pause func(*profile.Profile)) *profile.Profile {
 	})
 	g.kind = g.p.InternMarkerType(profile.MarkerSchema{
 		Name: "kind\xff", Description: g.text(), TableLabel: g.text(), ColorField: "s", StackBased: g.coin(),
-		Display: []profile.Location{profile.InTimeline}, Graphs: []profile.Graph{{Key: "n", Color: profile.GraphInk}},
+		Display: []profile.MarkerLocation{profile.InTimeline}, Graphs: []profile.Graph{{Key: "n", Color: profile.GraphInk}},
 		Fields: []profile.Field{
 			{Key: "s", Format: profile.FormatString, Hidden: true}, {Key: "u", Format: profile.FormatUniqueString}, {Key: "n", Format: profile.FormatDecimal},
 			{Key: "d", Format: profile.FormatMicroseconds}, {Key: "p", Format: profile.FormatPID}, {Key: "l", Format: profile.FormatList},

@@ -30,7 +30,7 @@ func readSchema(raw format.Schema) (s MarkerSchema, fields map[string]int) {
 	s = MarkerSchema{
 		Name: raw.Name, Description: raw.Description, StackBased: raw.StackBased,
 		ChartLabel: raw.ChartLabel, TableLabel: raw.TableLabel, TooltipLabel: raw.TooltipLabel,
-		Display: mapped(raw.Display, func(l string) Location { return Location(l) }),
+		Display: mapped(raw.Display, func(l string) MarkerLocation { return MarkerLocation(l) }),
 		Fields: mapped(raw.Fields, func(f format.Field) Field {
 			columns := mapped(f.Format.Columns, func(c format.TableColumn) TableColumn { return TableColumn{c.Label, Format(c.Format)} })
 			return Field{f.Key, f.Label, Format(f.Format.Name), f.Hidden, columns}
@@ -47,7 +47,7 @@ func readSchema(raw format.Schema) (s MarkerSchema, fields map[string]int) {
 		fields[f.Key], encodings[f.Key] = len(fields), format.Encodings[string(f.Format)]
 		return false
 	})
-	s.Display = slices.DeleteFunc(s.Display, func(l Location) bool { return oneOf(l, format.Locations) != nil })
+	s.Display = slices.DeleteFunc(s.Display, func(l MarkerLocation) bool { return oneOf(l, format.Locations) != nil })
 	s.Graphs = slices.DeleteFunc(s.Graphs, func(g Graph) bool { return g.check(encodings[g.Key]) != nil })
 	if encodings[raw.ColorField].IsText() {
 		s.ColorField = raw.ColorField

@@ -148,7 +148,7 @@ func readCounterInfo(raw *format.Counter) CounterInfo {
 	}
 	info.Label, info.Unit, info.Color, info.Rate = d.Label, d.Unit, GraphColor(d.Color), d.Graph == rateGraph
 	if info.SortWeight, info.Markers = int(d.SortWeight), ""; d.Markers != nil {
-		info.Markers = Location(*d.Markers)
+		info.Markers = MarkerLocation(*d.Markers)
 	}
 	if d.Tooltip != nil {
 		info.Tooltip = mapped(d.Tooltip, readTooltipRow)

@@ -25,7 +25,7 @@ type MarkerSchema struct {
 	Fields      []Field // up to 256
 
 	// Display lists where the markers appear: the chart and the table if empty.
-	Display []Location
+	Display []MarkerLocation
 	// The labels are templates, as in "GET {marker.data.path}". They can also
 	// hold {marker.name}, {marker.start}, {marker.end} and {marker.duration}.
 	ChartLabel, TableLabel, TooltipLabel string
@@ -38,18 +38,18 @@ type MarkerSchema struct {
 	StackBased bool
 }
 
-// A Location is a place where the viewer can show markers.
-type Location string
+// A MarkerLocation is a place where the viewer can show markers.
+type MarkerLocation string
 
 // The places for markers.
 const (
-	InMarkerChart  Location = "marker-chart"
-	InMarkerTable  Location = "marker-table"
-	InTimeline     Location = "timeline-overview" // on the thread's track
-	InMemoryTrack  Location = "timeline-memory"
-	InIPCTrack     Location = "timeline-ipc"
-	InFileIOTrack  Location = "timeline-fileio"
-	InNetworkTrack Location = "timeline-network"
+	InMarkerChart  MarkerLocation = "marker-chart"
+	InMarkerTable  MarkerLocation = "marker-table"
+	InTimeline     MarkerLocation = "timeline-overview" // on the thread's track
+	InMemoryTrack  MarkerLocation = "timeline-memory"
+	InIPCTrack     MarkerLocation = "timeline-ipc"
+	InFileIOTrack  MarkerLocation = "timeline-fileio"
+	InNetworkTrack MarkerLocation = "timeline-network"
 )
 
 // A Graph draws a numeric field of a type of marker over time.
@@ -174,7 +174,7 @@ func (s MarkerSchema) normalized() MarkerSchema {
 		*text = valid(*text)
 	}
 	if s.Display = slices.Clone(s.Display); len(s.Display) == 0 {
-		s.Display = []Location{InMarkerChart, InMarkerTable}
+		s.Display = []MarkerLocation{InMarkerChart, InMarkerTable}
 	}
 	s.Fields = mapped(s.Fields, func(f Field) Field {
 		f.Key, f.Label = valid(f.Key), valid(cmp.Or(f.Label, f.Key))

@@ -67,7 +67,7 @@ func TestViewerShowsMarkers(t *testing.T) {
 		Name: "Request", Description: "One request.",
 		Fields:     []profile.Field{{Key: "path", Format: profile.FormatUniqueString}, {Key: "status", Format: profile.FormatInteger}},
 		TableLabel: "{marker.data.path} {marker.data.status}", TooltipLabel: "GET {marker.data.path}",
-		Display: []profile.Location{profile.InMarkerTable, profile.InTimeline},
+		Display: []profile.MarkerLocation{profile.InMarkerTable, profile.InTimeline},
 		Graphs:  []profile.Graph{{Key: "status", Type: profile.GraphBar, Color: profile.GraphTeal}},
 	})
 	net := f.InternSubcategory(f.InternCategory("Net", profile.Blue), "HTTP")

@@ -61,7 +61,7 @@ func (s schemaRow) encode() format.Schema {
 	return format.Schema{
 		Name: s.Name, Description: s.Description, ColorField: s.ColorField, StackBased: s.StackBased,
 		ChartLabel: s.ChartLabel, TableLabel: s.TableLabel, TooltipLabel: s.TooltipLabel,
-		Display: mapped(s.Display, func(l Location) string { return string(l) }),
+		Display: mapped(s.Display, func(l MarkerLocation) string { return string(l) }),
 		Fields:  append([]format.Field{}, mapped(s.Fields, field)...),
 		Graphs: mapped(s.Graphs, func(g Graph) format.Graph {
 			return format.Graph{Key: g.Key, Type: string(g.Type), Color: string(g.Color)}

@@ -23,7 +23,7 @@ func main() {
 			{Key: "path", Label: "Path", Format: profile.FormatUniqueString},
 			{Key: "size", Label: "Response size", Format: profile.FormatBytes},
 		},
-		Display:    []profile.Location{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
+		Display:    []profile.MarkerLocation{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
 		ChartLabel: "{marker.data.path}",
 		TableLabel: "{marker.data.path} ({marker.data.size})",
 		Graphs:     []profile.Graph{{Key: "size", Type: profile.GraphBar}},

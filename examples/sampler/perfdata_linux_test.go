@@ -122,6 +122,7 @@ func TestPerfDataThatIsCutOrOutdated(t *testing.T) {
 		testenv.Run(t, "cp", filepath.Join(kept, "split"), program)
 	}
 	weights := profiletest.Weights(convert(t, testenv.PerfRecord(t, compile(t, "syscalls"))).expect(0).file(converted))
+	atLeast(t, weights, `;do_syscall_64;`, 3)
 	atLeast(t, weights, `;main;\[missing callers\];clock_gettime`, 20)
 }
 

@@ -17,6 +17,7 @@ folded stacks, and may be compressed with gzip or zstd. "-" is standard input.`
 // inputFlags are those of the commands that read a profile.
 type inputFlags struct {
 	sampleType, splitBy string
+	allMarkers          bool
 	filter              filter.Filter
 	symbols             symbolFlags
 	// lenient makes it a warning, not an error, if a filter names what the profile does not have.
@@ -29,6 +30,7 @@ func (in *inputFlags) declare(flags *pflag.FlagSet) {
 	f := &in.filter
 	flags.StringVar(&in.sampleType, "sample-type", "", "take one `TYPE` of sample, such as cpu, alloc_space or an event of perf's, or all; by default a pprof file's own choice, and all of any other")
 	flags.StringVar(&in.splitBy, "split-by", "", "make a track for each value of a pprof file's `LABEL`")
+	flags.BoolVar(&in.allMarkers, "all-markers", false, "merge none of a Go trace's markers, however many they are")
 	flags.StringArrayVar(&f.Processes, "process", nil, "keep the process with this `NAME` or pid; it can be repeated")
 	flags.StringArrayVar(&f.Threads, "thread", nil, "keep the thread with this `NAME` or tid; it can be repeated")
 	flags.Var((*sections)(&f.Sections), "section", "keep section `N` of a recording that was paused, or last, or a range such as 2-4")
@@ -52,7 +54,7 @@ func (in *inputFlags) check(command string, args []string) (path string, err err
 
 func (in *inputFlags) options() input.Options {
 	return input.Options{
-		SampleType: in.sampleType, SplitBy: in.splitBy, SymbolDirs: in.symbols.dirs,
+		SampleType: in.sampleType, SplitBy: in.splitBy, AllMarkers: in.allMarkers, SymbolDirs: in.symbols.dirs,
 		Warn: say, Explain: in.symbols.explain(), Progress: new(input.Progress),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -29,6 +30,7 @@ import (
 // Options say how to read.
 type Options struct {
 	SampleType, SplitBy string
+	AllMarkers          bool // of a trace
 	SymbolDirs          []string
 	// Warn receives what the user should know, a line at a time, and Explain what
 	// they may want to. Explain may be nil.
@@ -141,7 +143,11 @@ func (s *source) read() (*profile.Profile, Format, error) {
 	case format == Pprof:
 		p, err = pprofconv.Read(in, pprofconv.Options{SampleType: s.SampleType, SplitBy: s.SplitBy})
 	case format == Trace:
-		p, err = traceconv.Read(in, traceconv.Options{Name: s.name})
+		options := traceconv.Options{Name: s.name}
+		if s.AllMarkers {
+			options.MergeAfter = math.MaxInt
+		}
+		p, err = traceconv.Read(in, options)
 	case format == PerfData:
 		p, err = s.readPerfData(in, perfdata.IsPipe(start))
 	case pprofText.Match(start):

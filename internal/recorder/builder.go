@@ -21,8 +21,8 @@ type Options struct {
 	// Events are those that make samples. It may be empty if there is only a clock.
 	Events []*perfevent.Event
 	// Kernel returns the kernel and its modules. It is called when they are first
-	// needed, with what perf said about the kernel's mapping, if anything.
-	Kernel func(*perfevent.Mmap) []library.LibraryInfo
+	// needed, with what perf said about their mappings, if anything.
+	Kernel func([]perfevent.Mmap) []library.LibraryInfo
 	// VDSO is the image that the kernel maps into 64-bit processes, or nil.
 	VDSO []byte
 	// Arch is nil if stacks can only be taken as the kernel found them.

@@ -83,7 +83,7 @@ func (h history) mark(p *profile.Profile, th *profile.Thread, end time.Duration)
 			Name:        "LostEvents",
 			Description: "The kernel dropped events shortly before this moment, on any of the threads.",
 			Fields:      []profile.Field{{Key: "count", Label: "Events", Format: profile.FormatInteger}},
-			Display:     []profile.Location{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
+			Display:     []profile.MarkerLocation{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
 			TableLabel:  "{marker.data.count} events lost",
 		})
 		th.AddMarker(profile.Marker{Name: "Lost events", Timing: profile.Instant(l.time), Type: lostEvents}, profile.Number(l.count))

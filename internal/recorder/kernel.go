@@ -1,7 +1,7 @@
 package recorder
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/fxprof/fxprof/internal/perfevent"
 	"github.com/fxprof/fxprof/library"
@@ -13,22 +13,22 @@ const kernelName = "[kernel.kallsyms]"
 var unknownKernelCode = new(module)
 
 type kernel struct {
-	code    code
-	loaded  bool
-	mapping *perfevent.Mmap // as perf described it
+	code     code
+	loaded   bool
+	mappings []perfevent.Mmap // as perf described it and its modules
 }
 
 func (k *kernel) note(m *perfevent.Mmap) {
-	if strings.HasPrefix(m.Path, kernelName) {
-		k.mapping = &perfevent.Mmap{Start: m.Start, End: m.End, Offset: m.Offset, Path: m.Path, BuildID: append([]byte(nil), m.BuildID...)}
-	}
+	kept := *m
+	kept.BuildID = slices.Clone(m.BuildID)
+	k.mappings = append(k.mappings, kept)
 }
 
 func (b *Builder) kernelPlace(address uint64) place {
 	k := &b.kernel
 	if !k.loaded && b.options.Kernel != nil {
 		k.loaded = true
-		for _, info := range b.options.Kernel(k.mapping) {
+		for _, info := range b.options.Kernel(k.mappings) {
 			if r := info.AVMARange; r.Start < r.End && fits(r.Start-info.BaseAVMA, r.End-r.Start) {
 				k.code.add(r, &module{info: withoutAddresses(info), category: kernelCategory}, uint32(r.Start-info.BaseAVMA))
 			}

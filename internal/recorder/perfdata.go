@@ -41,7 +41,9 @@ func Convert(f *perfdata.File, written time.Time, preferences Preferences) (Resu
 	if f.Release == kernelRelease() || f.BuildIDs[vdsoName] != nil {
 		options.VDSO = ownVDSO()
 	}
-	options.Kernel = func(m *perfevent.Mmap) []library.LibraryInfo { return pastKernel(f, m, preferences.Warn) }
+	options.Kernel = func(mappings []perfevent.Mmap) []library.LibraryInfo {
+		return pastKernel(f, mappings, preferences.Warn)
+	}
 	b, _ := New(options) // only a BOLT original can fail
 	var registers uint64
 	if options.Arch != nil {
@@ -69,8 +71,12 @@ func describeRecording(f *perfdata.File) profile.Options {
 
 // pastKernel uses the running kernel's symbols if it is the same build. It may
 // have been started anew, and then lies elsewhere, as do its modules.
-func pastKernel(f *perfdata.File, m *perfevent.Mmap, warn func(string)) []library.LibraryInfo {
-	if m == nil || m.Start == 0 {
+func pastKernel(f *perfdata.File, mappings []perfevent.Mmap, warn func(string)) []library.LibraryInfo {
+	var m perfevent.Mmap
+	if i := slices.IndexFunc(mappings, func(m perfevent.Mmap) bool { return strings.HasPrefix(m.Path, kernelName) }); i >= 0 {
+		m = mappings[i]
+	}
+	if m.Start == 0 {
 		warn("kernel functions will have no names: the recording does not say where the kernel was")
 		return nil
 	}
@@ -89,15 +95,34 @@ func pastKernel(f *perfdata.File, m *perfevent.Mmap, warn func(string)) []librar
 		warn(fmt.Sprintf("kernel functions will have no names: %v", err))
 		return []library.LibraryInfo{unnamed}
 	}
+	if libraries = asRecorded(libraries, m, mappings); libraries == nil {
+		warn("kernel functions will have no names: the kernel lay elsewhere than it does now")
+		return []library.LibraryInfo{unnamed}
+	}
+	return libraries
+}
+
+// asRecorded moves the kernel to where it lay, and keeps the modules that have not
+// moved. BPF programs come and go, so they are left out.
+func asRecorded(now []library.LibraryInfo, core perfevent.Mmap, mappings []perfevent.Mmap) (then []library.LibraryInfo) {
 	// perf gives the address of one symbol as the offset. _text is the first, and so our base.
 	const alignment = 1 << 21
-	switch core, shift := &libraries[0], m.Offset-libraries[0].BaseAVMA; {
-	case shift == 0:
-		return libraries
-	case shift%alignment == 0 && m.Path == kernelName+"_text":
-		core.BaseAVMA, core.AVMARange = m.Offset, library.Range{Start: m.Offset, End: core.AVMARange.End + shift}
-		return libraries[:1]
+	shift := core.Offset - now[0].BaseAVMA
+	if shift%alignment != 0 || core.Path != kernelName+"_text" {
+		return nil
 	}
-	warn("kernel functions will have no names: the kernel lay elsewhere than it does now")
-	return []library.LibraryInfo{unnamed}
+	for _, info := range now {
+		// A module's path is like "[ext4]" or "/lib/modules/6.1/kernel/dm-mod.ko.xz".
+		isThere := func(m perfevent.Mmap) bool {
+			name, _, _ := strings.Cut(path.Base(m.Path), ".ko")
+			return m.Start == info.BaseAVMA && strings.ReplaceAll(strings.Trim(name, "[]"), "-", "_") == info.Name
+		}
+		if info.Name == kernelName {
+			info.BaseAVMA, info.AVMARange = info.BaseAVMA+shift, library.Range{Start: info.AVMARange.Start + shift, End: info.AVMARange.End + shift}
+		} else if !slices.ContainsFunc(mappings, isThere) {
+			continue
+		}
+		then = append(then, info)
+	}
+	return then
 }

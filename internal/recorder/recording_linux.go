@@ -82,7 +82,7 @@ func begin(c Config, executable string, args []string, connect func(*Recording) 
 	} else if kernel, err := kernelLibraries(); err != nil { // now, as the rings would overflow meanwhile
 		c.Warn(fmt.Sprintf("kernel functions will have no names: %v", err))
 	} else {
-		options.Kernel = func(*perfevent.Mmap) []library.LibraryInfo { return kernel }
+		options.Kernel = func([]perfevent.Mmap) []library.LibraryInfo { return kernel }
 	}
 	options.Profile.Start, options.Epoch = time.Now(), perfevent.Now()
 	r := &Recording{session: session}

@@ -22,7 +22,7 @@ var (
 	}
 	pauseSchema = profile.MarkerSchema{
 		Name: "RecordingPause", Description: "No samples were taken, on any thread.",
-		Display: []profile.Location{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
+		Display: []profile.MarkerLocation{profile.InMarkerChart, profile.InMarkerTable, profile.InTimeline},
 	}
 )
 

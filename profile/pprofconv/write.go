@@ -46,6 +46,7 @@ func Write(w io.Writer, p *profile.Profile) error {
 		}
 	}
 	ex.finish(out)
+	*ex = exporter{} // for the garbage collector: encoding takes as much again
 	compressed := gzip.NewWriter(w)
 	if err := out.WriteUncompressed(compressed); err != nil {
 		return err

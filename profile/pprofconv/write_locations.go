@@ -31,6 +31,7 @@ type stacks struct {
 type chain struct {
 	callers *chain
 	*site
+	locations []*pprof.Location // once a sample has had this stack
 }
 
 type site struct {
@@ -72,13 +73,20 @@ func newStacks(p *profile.Profile, out *pprof.Profile) *stacks {
 
 // locations returns those of a stack, leaf first.
 func (s *stacks) locations(stack profile.Stack) (locations []*pprof.Location) {
-	for c := s.chain(stack); c != nil; c = c.callers {
+	leaf := s.chain(stack)
+	if leaf == nil {
+		return nil
+	} else if leaf.locations != nil {
+		return leaf.locations
+	}
+	for c := leaf; c != nil; c = c.callers {
 		if c.location == nil {
 			c.location = s.location(c.frames)
 		}
 		locations = append(locations, c.location)
 	}
-	return locations
+	leaf.locations = slices.Clone(locations)
+	return leaf.locations
 }
 
 func (s *stacks) chain(stack profile.Stack) *chain {
@@ -91,9 +99,9 @@ func (s *stacks) chain(stack profile.Stack) *chain {
 	for _, stack := range slices.Backward(pending) {
 		_, leaf := s.p.SplitStack(stack)
 		if own := s.site(nil, leaf); c != nil && own.frames[0].InlineDepth > 0 && len(c.frames) <= format.MaxInlineDepth {
-			c = &chain{c.callers, s.site(c.site, leaf)}
+			c = &chain{callers: c.callers, site: s.site(c.site, leaf)}
 		} else {
-			c = &chain{c, own}
+			c = &chain{callers: c, site: own}
 		}
 		s.chains[stack] = c
 	}

@@ -46,7 +46,7 @@ func newConverter(options Options) *converter {
 	p := profile.New(profile.Options{Product: options.Name, Interval: cpuInterval, ImportedFrom: "Go execution trace"})
 	c := &converter{
 		options: options, p: p, program: p.AddProcess(options.Name, 1, 0), time: p.AddProcess("Goroutine time", 2, 0),
-		markers: newMarkers(p, cmp.Or(options.FreeMarkers, 10_000)),
+		markers: newMarkers(p, cmp.Or(options.MergeAfter, 10_000)),
 		groups:  map[string]*group{}, goroutines: map[trace.GoID]*goroutine{}, tasks: map[trace.TaskID]interval{}, ranges: map[rangeKey]interval{},
 	}
 	c.program.SetLabel(library.LanguageLabel, string(library.Go))

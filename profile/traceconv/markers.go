@@ -84,7 +84,7 @@ func newMarkers(p *profile.Profile, free int) *markers {
 		{Key: "parent", Label: "Parent task", Format: profile.FormatInteger},
 	}
 	const byGoroutine, byText = "goroutine {marker.data.goroutine}", "{marker.data.text}"
-	define := func(name string, n int, label string, display ...profile.Location) profile.MarkerType {
+	define := func(name string, n int, label string, display ...profile.MarkerLocation) profile.MarkerType {
 		return p.InternMarkerType(profile.MarkerSchema{Name: name, Fields: fields[:n], ChartLabel: label, TableLabel: label, Display: display})
 	}
 	ms.types = [markerKinds]profile.MarkerType{

@@ -16,10 +16,10 @@ type Options struct {
 	Name string
 	// MaxGroups is how many start functions get tracks of their own; 64 if zero.
 	MaxGroups int
-	// FreeMarkers is how many markers of each kind are all kept; 10,000 if zero.
+	// MergeAfter is how many markers of each kind are all kept; 10,000 if zero.
 	// The kinds are states, regions, tasks, logs and GC work. Beyond that, each
 	// track keeps the 10 longest of a kind in each 10 ms, and merges the others.
-	FreeMarkers int
+	MergeAfter int
 }
 
 // Read converts a trace as it reads it. The information panel says what was merged.
@@ -28,8 +28,8 @@ type Options struct {
 // second, Read returns the profile up to there along with the error. In any
 // other case, one of the two is nil.
 func Read(r io.Reader, options Options) (*profile.Profile, error) {
-	if options.MaxGroups < 0 || options.FreeMarkers < 0 {
-		return nil, errors.New("trace: MaxGroups and FreeMarkers cannot be negative")
+	if options.MaxGroups < 0 || options.MergeAfter < 0 {
+		return nil, errors.New("trace: MaxGroups and MergeAfter cannot be negative")
 	}
 	in := &source{Reader: r}
 	buffered := bufio.NewReaderSize(in, 64<<10)

@@ -181,6 +181,9 @@ func TestTenThousandBusyGoroutines(t *testing.T) {
 		t.Error("the viewer shows no functions")
 	}
 
+	if all := read(t, file, traceconv.Options{MergeAfter: math.MaxInt}); strings.Contains(strings.Join(note.All(all, true), "\n"), "merged") {
+		t.Error("markers were merged against our wish")
+	}
 	few := read(t, file, traceconv.Options{MaxGroups: 1})
 	testenv.Equal(t, "tracks of one group and the others", len(profiletest.Threads(few)), 5)
 }
@@ -237,7 +240,7 @@ func FuzzRead(f *testing.F) {
 		task.End()
 	}))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if p, _ := traceconv.Read(bytes.NewReader(file), traceconv.Options{FreeMarkers: 5}); p != nil {
+		if p, _ := traceconv.Read(bytes.NewReader(file), traceconv.Options{MergeAfter: 5}); p != nil {
 			profiletest.JSON(t, p)
 		}
 	})
