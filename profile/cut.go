@@ -10,7 +10,7 @@ import (
 // The zero Selection is all of it.
 type Selection struct {
 	// Start and End bound the times; End is excluded. If both are 0, all times are
-	// kept. For an open end, use math.MaxInt64.
+	// kept. An End of 0 after a positive Start is open, as math.MaxInt64 always is.
 	Start, End time.Duration
 	// Process and Thread, if not nil, say which to keep.
 	Process func(*Process) bool
@@ -31,6 +31,9 @@ func (p *Profile) Cut(s Selection) *Profile {
 	const call = "Cut"
 	c := cutter{copier: newCopier(call, p, New(p.options)), window: span{math.MinInt64, math.MaxInt64, true}, keepThread: s.Thread, keepStack: s.Stack}
 	c.to.info, c.to.recorded = slices.Clone(p.info), p.recorded
+	if s.Start > 0 && s.End == 0 {
+		s.End = math.MaxInt64
+	}
 	if s.Start != 0 || s.End != 0 {
 		if s.End <= s.Start {
 			c.to.misuse(call, "the range %v to %v is empty", s.Start, s.End)

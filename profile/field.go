@@ -59,8 +59,8 @@ const (
 type Field struct {
 	Key    string // names the field in labels and graphs; neither "type" nor "cause"
 	Label  string // Key if empty
-	Format Format
-	Hidden bool // left out of the tooltip, but still found by a search
+	Format Format // FormatString if empty
+	Hidden bool   // left out of the tooltip, but still found by a search
 
 	Columns []TableColumn // of a FormatTable field
 }

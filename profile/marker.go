@@ -161,6 +161,9 @@ type markerColumns struct {
 func (c *markerColumns) checkTiming(p *Profile, call string, name uint32, t Timing) (Timing, bool) {
 	switch t.Phase {
 	case PhaseInstant:
+		if t.End != t.Start && t.End != 0 {
+			p.misuse(call, "marker %q is an instant with an end of its own: use Interval", p.text(name))
+		}
 		return Instant(t.Start), true
 	case PhaseInterval:
 		if t.End < t.Start {

@@ -112,7 +112,7 @@ func (c *copier) mergeProcess(to, from *Process) {
 // addThread adds an empty thread like from.
 func (c *copier) addThread(to *Process, from *Thread) *Thread {
 	th := to.addThread(from.name, from.tid, c.time(from.life.start), from.IsMain())
-	th.weightType, th.visibility = from.weightType, from.visibility
+	th.weightType, th.visibility = from.WeightType(), from.visibility
 	return th
 }
 

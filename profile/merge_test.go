@@ -113,3 +113,31 @@ func TestCutByProcessAndThread(t *testing.T) {
 	testenv.Equal(t, "its processes", len(slices.Collect(byThread.Processes())), 1)
 	profiletest.JSON(t, byThread)
 }
+
+func TestSavedSpansAreCutLikeNewOnes(t *testing.T) {
+	f := newFixture()
+	f.th.AddSpan(0, 100*ms, f.stack("a"))
+	f.th.AddSpan(10*ms, 90*ms, f.stack("a;b"))
+	f.th.AddSpan(200*ms, 201*ms, f.stack("c"))
+	saved, err := profile.Read(bytes.NewReader(profiletest.JSON(t, f.Profile)))
+	testenv.Must(t, err)
+	for _, p := range []*profile.Profile{f.Profile, saved} {
+		testenv.Equal(t, "within", profiletest.Weights(p.Cut(profile.Selection{Start: 5 * ms, End: 20 * ms})), weights{"a": 5, "a;b": 10})
+		testenv.Equal(t, "to the end", profiletest.Weights(p.Cut(profile.Selection{Start: 80 * ms})), weights{"a": 10, "a;b": 10, "c": 1})
+	}
+}
+
+func TestSpansAndSamplesWeighTheSameInAnyOrder(t *testing.T) {
+	for spanAt := range 3 {
+		f := fixtureWith(profile.Options{Interval: 10 * ms})
+		for i := range 3 {
+			if i == spanAt {
+				f.th.AddSpan(100*ms, 120*ms, f.stack("span"))
+			} else {
+				f.th.AddSample(time.Duration(i)*ms, f.stack("sample"), 0)
+			}
+		}
+		testenv.Equal(t, "all", profiletest.Weights(f.Profile), weights{"span": 2, "sample": 2})
+		testenv.Equal(t, "only the span", profiletest.Weights(f.Cut(profile.Selection{Start: 50 * ms})), weights{"span": 2})
+	}
+}

@@ -104,6 +104,9 @@ func (l *loader) loadSamples(th *Thread, raw *format.Thread) {
 			th.samples.add(time.Duration(at), l.node(stacks[i]), time.Duration(l.doc.Meta.CPUNanos(cpus[i])), weight)
 		}
 	}
+	if th.weightType == WeightMilliseconds {
+		th.restoreSpans()
+	}
 }
 
 func (l *loader) loadAllocations(th *Thread, t *format.Table, byTID map[threadID]*Thread) {

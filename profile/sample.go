@@ -62,10 +62,16 @@ func (th *Thread) addSample(call string, t time.Duration, s Stack, cpu time.Dura
 }
 
 // WeightType returns the unit of the thread's weights.
-func (th *Thread) WeightType() WeightType { return cmp.Or(th.weightType, WeightSamples) }
+func (th *Thread) WeightType() WeightType {
+	if len(th.spans) > 0 && th.samples.count == 0 {
+		return cmp.Or(th.weightType, WeightMilliseconds)
+	}
+	return cmp.Or(th.weightType, WeightSamples)
+}
 
 // SetWeightType sets the unit of all the thread's weights, past and future.
-// It is [WeightSamples] unless set.
+// Unless set, it is [WeightMilliseconds] for a thread that has only spans, and
+// otherwise [WeightSamples].
 func (th *Thread) SetWeightType(w WeightType) {
 	const call = "SetWeightType"
 	switch {
@@ -79,7 +85,8 @@ func (th *Thread) SetWeightType(w WeightType) {
 }
 
 // Samples yields the thread's samples by time, and those of one time in the
-// order in which they were added. Spans appear as weighted samples.
+// order in which they were added. Spans appear as weighted samples, with one of
+// weight 0 and no stack wherever a gap starts.
 func (th *Thread) Samples() iter.Seq[Sample] {
 	return func(yield func(Sample) bool) {
 		for r := range th.orderedSamples().rows() {

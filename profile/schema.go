@@ -7,6 +7,7 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
@@ -112,6 +113,8 @@ func (p *Profile) InternMarkerType(schema MarkerSchema) MarkerType {
 	id, err := p.schemas.intern(schema)
 	if err != nil {
 		p.misuse("InternMarkerType", "schema %q: %v", schema.Name, err)
+	} else if key := schema.unknownKey(); key != "" {
+		p.misuse("InternMarkerType", "schema %q: a label refers to %.40q, which is not a field", schema.Name, key)
 	}
 	return p.markerType(id)
 }
@@ -177,7 +180,7 @@ func (s MarkerSchema) normalized() MarkerSchema {
 		s.Display = []MarkerLocation{InMarkerChart, InMarkerTable}
 	}
 	s.Fields = mapped(s.Fields, func(f Field) Field {
-		f.Key, f.Label = valid(f.Key), valid(cmp.Or(f.Label, f.Key))
+		f.Key, f.Label, f.Format = valid(f.Key), valid(cmp.Or(f.Label, f.Key)), cmp.Or(f.Format, FormatString)
 		f.Columns = mapped(f.Columns, func(c TableColumn) TableColumn {
 			return TableColumn{valid(c.Label), cmp.Or(c.Format, FormatString)}
 		})
@@ -222,6 +225,20 @@ func (s MarkerSchema) check() error {
 		err = cmp.Or(err, fmt.Errorf("the ColorField %q is not the key of a text field", s.ColorField))
 	}
 	return err
+}
+
+// unknownKey returns a key in a label that no field has. The viewer would show nothing for it.
+func (s MarkerSchema) unknownKey() string {
+	for _, label := range []string{s.ChartLabel, s.TableLabel, s.TooltipLabel} {
+		for _, rest := range strings.Split(label, "{marker.data.")[1:] {
+			key, _, _ := strings.Cut(rest, "}")
+			key, _, _ = strings.Cut(key, "?") // as in {marker.data.failed ? 'yes' : 'no'}
+			if key = strings.TrimSpace(key); key != "type" && !slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Key == key }) {
+				return key
+			}
+		}
+	}
+	return ""
 }
 
 func (f Field) check() error {

@@ -19,8 +19,10 @@ type stackSpan struct {
 // span that started last, so a span's self time is what its children leave. Of
 // two spans with the same start and end, the one with the deeper stack is inside.
 //
-// A thread that has neither samples nor a weight type gets [WeightMilliseconds].
-// Under [WeightSamples], a span weighs as many samples as fit into it.
+// Work that runs at the same time needs a thread each, or some of its time is hidden.
+//
+// A thread that has only spans is weighed in milliseconds. Under [WeightSamples],
+// a span weighs as many samples as fit into it.
 func (th *Thread) AddSpan(start, end time.Duration, s Stack) {
 	const call = "AddSpan"
 	p := th.process.profile
@@ -30,9 +32,6 @@ func (th *Thread) AddSpan(start, end time.Duration, s Stack) {
 	case th.weightType == WeightBytes:
 		p.misuse(call, "thread %q is weighed in bytes, which a span has none of", th.name)
 	default:
-		if th.weightType == "" && th.samples.count == 0 {
-			th.weightType = WeightMilliseconds
-		}
 		if node := p.stackNode(call, s); start < end {
 			th.spans = append(th.spans, stackSpan{start, end, node})
 		}
@@ -81,4 +80,26 @@ func (th *Thread) appendSpanSamples(rows []sampleRow) []sampleRow {
 		}
 	}
 	return rows
+}
+
+// restoreSpans turns samples back into spans if they are just what spans are written
+// as, so that a profile which was read is cut and merged like the one that was saved.
+func (th *Thread) restoreSpans() {
+	var spans []stackSpan
+	var last sampleRow
+	for r := range th.samples.rows() {
+		inSpan := last.weight != 0
+		switch isGap := r == (sampleRow{time: r.time}); {
+		case r.cpu != 0 || r.weight == 0 && !(isGap && inSpan), len(spans) > 0 && r.time <= last.time:
+			return
+		case inSpan && (r.time <= last.time || last.weight != float64(uint64(r.time-last.time))/float64(time.Millisecond)):
+			return
+		case inSpan:
+			spans = append(spans, stackSpan{last.time, r.time, last.node})
+		}
+		last = r
+	}
+	if last.weight == 0 {
+		th.samples, th.spans = sampleColumns{}, spans
+	}
 }

@@ -72,6 +72,10 @@ func (p *Profile) memoWords(frames []frame.Frame) (words []uint64, form uint64) 
 // perf_event yields: an instruction pointer, then return addresses. Perf's
 // context markers (2^64-4095 and above) make no frame, and the address after one
 // is an instruction pointer.
+//
+// What runtime.Callers yields is no such chain: it has an address for each inlined
+// call too, which [Profile.Symbolicate] would expand again. See the example of
+// [Profile.InternFrame].
 func (proc *Process) InternCallchain(leafFirst []uint64) Stack {
 	return proc.memoized(leafFirst, asCallchain, func() (uint32, bool) { return proc.internCallchain(leafFirst), true })
 }

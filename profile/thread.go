@@ -21,9 +21,9 @@ type Visibility uint8
 
 // The states of a track.
 const (
-	// AutoVisible leaves it to the viewer, which shows the busiest threads.
+	// DefaultVisibility leaves it to the viewer, which shows the busiest threads.
 	// Once any thread is Visible or Selected, it means hidden.
-	AutoVisible Visibility = iota
+	DefaultVisibility Visibility = iota
 	Visible
 	Selected // visible, and shown in the call tree
 )

@@ -32,7 +32,7 @@ func (w *writer) meta() *format.Meta {
 		meta.Units.Time = "bytes"
 	}
 	for i, t := range w.tracks {
-		if t.visibility != AutoVisible {
+		if t.visibility != DefaultVisibility {
 			meta.VisibleThreads = append(meta.VisibleThreads, format.Int(i))
 		}
 		if t.visibility == Selected {

@@ -13,15 +13,16 @@ import (
 // A Function has all that the viewer tells functions apart by.
 type Function struct {
 	Name, Module, File string
+	Line               int // where it starts
 
 	library           library.Handle
-	line, column      int
+	column            int
 	js, relevantForJS bool
 }
 
 // AsInViewer returns the function of a frame.
 func AsInViewer(f profile.FrameInfo) Function {
-	return Function{f.Function, f.Module, f.File, f.Library, f.StartLine, f.StartColumn, f.JS, f.RelevantForJS}
+	return Function{f.Function, f.Module, f.File, f.StartLine, f.Library, f.StartColumn, f.JS, f.RelevantForJS}
 }
 
 // A Tree has a node for each chain of calls. Node 0 is the empty chain, which has

@@ -3,7 +3,6 @@ package recorder
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -132,7 +131,7 @@ func (s *Snapshot) join() *profile.Profile {
 		p.Merge(segment.Profile)
 	}
 	if len(s.segments) > 0 && s.segments[0].start < s.history.since {
-		p = p.Cut(profile.Selection{Start: s.history.since, End: math.MaxInt64})
+		p = p.Cut(profile.Selection{Start: s.history.since})
 		p = p.Cut(profile.Selection{
 			Process: func(proc *profile.Process) bool { return slices.Collect(proc.Threads()) != nil },
 			Thread:  func(th *profile.Thread) bool { return th.SampleCount() > 0 },

@@ -76,7 +76,7 @@ func (p *Part) page(top int) pagePart {
 	out := pagePart{What: p.what(), Where: p.where(), Total: rounded(p.Total), Flat: head(p.Flat(), top), Diff: p.jsonDiff(top)}
 	for i := range p.Functions {
 		f := &p.Functions[i]
-		out.Names, out.Modules = append(out.Names, terminal.Printable(f.Name)), append(out.Modules, terminal.Printable(f.Module))
+		out.Names, out.Modules = append(out.Names, terminal.Printable(f.Name)), append(out.Modules, terminal.Printable(f.Place))
 		out.Selves, out.Totals = append(out.Selves, rounded(f.Self)), append(out.Totals, rounded(f.Total))
 		for _, e := range f.Callees {
 			out.Edges = append(out.Edges, float64(i), float64(e.Function), rounded(e.Count))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/calltree"
 	"github.com/fxprof/fxprof/internal/measure"
@@ -42,6 +43,8 @@ type Part struct {
 // A Function counts each sample once, however often it is in the stack. So does an Edge.
 type Function struct {
 	calltree.Function
+	// Place is the module, and the file too if the name needs that to be clear.
+	Place            string
 	Self, Total      float64
 	Callers, Callees []Edge // heaviest first
 }
@@ -138,6 +141,7 @@ func newPart(m measure.Measure, tree *calltree.Tree) *Part {
 	for i, f := range order {
 		part.index[f], part.Functions[i] = i, Function{Function: tree.Functions()[f], Self: self[f], Total: totals[f].total}
 	}
+	part.tellNamesakesApart()
 	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.total, a.total) })
 	for _, e := range edges {
 		if from, to := part.index[e.caller], part.index[e.callee]; from >= 0 && to >= 0 && e.total != 0 {
@@ -146,6 +150,22 @@ func newPart(m measure.Measure, tree *calltree.Tree) *Part {
 		}
 	}
 	return part
+}
+
+func (p *Part) tellNamesakesApart() {
+	first := make(map[[2]string]*Function, len(p.Functions))
+	for i := range p.Functions {
+		f := &p.Functions[i]
+		if f.Place = f.Module; first[[2]string{f.Name, f.Module}] == nil {
+			first[[2]string{f.Name, f.Module}] = f
+			continue
+		}
+		for _, f := range []*Function{f, first[[2]string{f.Name, f.Module}]} {
+			if f.Place = strings.TrimSpace(f.Module + " " + f.File); f.Line > 0 {
+				f.Place += fmt.Sprint(":", f.Line)
+			}
+		}
+	}
 }
 
 // Flat returns the indexes of the functions that have a count of their own, highest first.

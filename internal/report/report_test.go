@@ -142,3 +142,15 @@ func TestCountsEqualTheViewers(t *testing.T) {
 		testenv.Equal(t, "counts", got, v.Functions(i))
 	}
 }
+
+func TestNamesakesShowTheirFiles(t *testing.T) {
+	p := profile.New(profile.Options{})
+	proc := p.AddProcess("p", 1, 0)
+	th := proc.AddThread("t", 1, 0)
+	for _, info := range []profile.FrameInfo{{Function: "init", File: "a.lua", StartLine: 3}, {Function: "init", File: "b.lua"}, {Function: "main", File: "a.lua"}} {
+		th.AddSample(0, proc.InternStack([]frame.Frame{p.InternFrame(info)}), 0)
+	}
+	if text := output(t, report.New(p, report.Options{}).WriteText); !strings.Contains(text, "init  (a.lua:3)\n     1    33.3%  init  (b.lua)\n     1    33.3%  main\n") {
+		t.Error(text)
+	}
+}

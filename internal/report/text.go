@@ -52,7 +52,7 @@ func newTable(out *bufio.Writer, part *Part) *table {
 	}
 	for i := range part.Functions {
 		f := &part.Functions[i]
-		t.labels[i] = Label(f.Name, f.Module)
+		t.labels[i] = Label(f.Name, f.Place)
 		see(f.Self, f.Total)
 	}
 	if d := part.Diff; d != nil {

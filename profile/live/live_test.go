@@ -64,11 +64,10 @@ func TestStartAndSave(t *testing.T) {
 	testenv.ErrorHas(t, second.Save("unused"), "did not start")
 	work("first")
 	path := filepath.Join(t.TempDir(), "profile.json.gz")
+	testenv.ErrorHas(t, recording.Save(filepath.Join(path, "no such directory")), "no such directory")
 	testenv.Must(t, recording.Save(path))
 	expectWork(t, profiletest.ReadFile(t, path), "first")
 	testenv.Equal(t, "the first track", profiletest.ViewFile(t, path).Tracks()[0].Name, "Go runtime")
-	_, err = recording.Stop()
-	testenv.ErrorHas(t, err, "has been stopped")
 
 	testenv.Must(t, pprof.StartCPUProfile(io.Discard)) // it has been given back
 	pprof.StopCPUProfile()

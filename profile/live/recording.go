@@ -24,8 +24,12 @@ var recording atomic.Bool
 // A Recording is under way. Its methods are safe for any goroutine, and for the
 // nil that a failed [Start] returns.
 type Recording struct {
-	stop  sync.Once
-	trace buffer
+	stop, convert sync.Once
+	trace         buffer
+
+	writing sync.Mutex
+	profile *profile.Profile
+	err     error
 }
 
 // Start starts recording the whole program. There can be one recording at a time,
@@ -46,38 +50,39 @@ func Start() (*Recording, error) {
 	return r, nil
 }
 
-// end reports whether it was the first to be called.
-func (r *Recording) end() (first bool) {
-	if r != nil {
-		r.stop.Do(func() {
-			trace.Stop()
-			cpuProfiler.release()
-			recording.Store(false)
-			first = true
-		})
-	}
-	return first
+func (r *Recording) end() {
+	r.stop.Do(func() {
+		trace.Stop()
+		cpuProfiler.release()
+		recording.Store(false)
+	})
 }
 
-// Stop ends the recording and returns its profile. If the recording outgrew its
-// memory, Stop returns the profile of its first part along with an error.
+// Stop ends the recording and returns its profile, which is the same for each call.
+// If the recording outgrew its memory, Stop returns the profile of its first part
+// along with an error.
 func (r *Recording) Stop() (*profile.Profile, error) {
-	if !r.end() {
+	if r == nil {
 		return nil, errNotRunning
 	}
-	p, err := r.trace.profile()
-	if r.trace.overflowed {
-		err = fmt.Errorf("live: the recording outgrew %d MiB, so its end is missing", maxTrace>>20)
-	}
-	r.trace = buffer{}
-	return p, err
+	r.end()
+	r.convert.Do(func() {
+		if r.profile, r.err = r.trace.profile(); r.trace.overflowed {
+			r.err = fmt.Errorf("live: the recording outgrew %d MiB, so its end is missing", maxTrace>>20)
+		}
+		r.trace = buffer{}
+	})
+	return r.profile, r.err
 }
 
-// Save is [Recording.Stop] and then [profile.Profile.WriteFile].
+// Save is [Recording.Stop] and then [profile.Profile.WriteFile]. If that fails, it
+// can be called again with another path.
 func (r *Recording) Save(path string) error {
 	p, err := r.Stop()
 	if p == nil {
 		return err
 	}
+	r.writing.Lock()
+	defer r.writing.Unlock()
 	return cmp.Or(p.WriteFile(path), err)
 }

@@ -16,7 +16,8 @@ type Options struct {
 	Name string
 	// MaxGroups is how many start functions get tracks of their own; 64 if zero.
 	MaxGroups int
-	// MergeAfter is how many markers of each kind are all kept; 10,000 if zero.
+	// MergeAfter is how many markers of each kind are all kept: 10,000 if zero,
+	// and math.MaxInt merges none.
 	// The kinds are states, regions, tasks, logs and GC work. Beyond that, each
 	// track keeps the 10 longest of a kind in each 10 ms, and merges the others.
 	MergeAfter int
