@@ -98,7 +98,7 @@ func TestCutByTime(t *testing.T) {
 	if bytes.Contains(profiletest.JSON(t, cut), []byte("secret")) {
 		t.Error("the file has something that was cut off")
 	}
-	testenv.ErrorHas(t, f.Cut(profile.Selection{Start: ms}).Err(), "Cut: the range 1ms to 0s is empty")
+	testenv.ErrorHas(t, f.Cut(profile.Selection{Start: 2 * ms, End: ms}).Err(), "Cut: the range 2ms to 1ms is empty")
 }
 
 func TestCutByProcessAndThread(t *testing.T) {

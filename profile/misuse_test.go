@@ -116,7 +116,7 @@ func TestMisuseIsReported(t *testing.T) {
 		"keeps for Firefox":                  schema(profile.MarkerSchema{Name: "Network"}),
 		`cannot have the key "type"`:         schema(schemaWith(profile.Field{Key: "type", Format: profile.FormatString})),
 		`two fields have the key "n"`:        schema(schemaWith(count, count)),
-		`"" is not a Format`:                 schema(schemaWith(profile.Field{Key: "k"})),
+		`"prose" is not a Format`:            schema(schemaWith(profile.Field{Key: "k", Format: "prose"})),
 		"a table needs Columns":              schema(schemaWith(profile.Field{Key: "k", Format: profile.FormatTable})),
 		"more than the limit of 256":         schema(schemaWith(slices.Repeat([]profile.Field{count}, 257)...)),
 		`"k" is not that of a numeric field`: schema(profile.MarkerSchema{Name: "s", Graphs: []profile.Graph{{Key: "k"}}}),

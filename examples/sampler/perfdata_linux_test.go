@@ -116,11 +116,14 @@ func TestPerfDataThatIsCutOrOutdated(t *testing.T) {
 		testenv.Run(t, "cp", program, kept)
 		testenv.Run(t, "gcc", "-O0", "-o", program, "testdata/stacks.c")
 		testenv.Equal(t, "names from another build", matching(profiletest.Weights(convert(t, data).expect(0, "names are missing in split").file(converted)), `\bmain;`), 0)
+		testenv.Equal(t, "those names, through a pipe", matching(profiletest.Weights(convert(t, "-").reading(content).expect(0, "names are missing in split").file(converted)), `\bmain;`), 0)
 		if flags == "-g" { // a pipe has no build ids
 			testenv.Equal(t, "with a copy", profiletest.Weights(convert(t, data, "--symbol-dir", kept).expect(0).file(converted)), weights)
 		}
 		testenv.Run(t, "cp", filepath.Join(kept, "split"), program)
 	}
+	withRegisters := testenv.PerfRecordWith(t, "-g --user-regs", compile(t, "stacks"), "leaf")
+	nearlyAll(t, profiletest.Weights(convert(t, withRegisters).expect(0).file(converted)), "leaf$", ";main;(calls_leaf;)?leaf$|calls_leaf$")
 	weights := profiletest.Weights(convert(t, testenv.PerfRecord(t, compile(t, "syscalls"))).expect(0).file(converted))
 	atLeast(t, weights, `;do_syscall_64;`, 3)
 	atLeast(t, weights, `;main;\[missing callers\];clock_gettime`, 20)

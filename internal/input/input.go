@@ -86,7 +86,7 @@ func Name(path string) string {
 // Read reads a file, or standard input for "-". Of input that breaks off, it
 // keeps what was whole, and says so in a note.
 func Read(path string, options Options) (*profile.Profile, Format, error) {
-	s := &source{Options: options, name: filepath.Base(Name(path)), file: os.Stdin, written: time.Now()}
+	s := &source{Options: options, name: filepath.Base(Name(path)), file: os.Stdin, written: endOfTime}
 	if path != "-" {
 		var err error
 		if s.file, err = os.Open(path); err != nil {
@@ -107,6 +107,9 @@ func Read(path string, options Options) (*profile.Profile, Format, error) {
 	}
 	return p, format, nil
 }
+
+// endOfTime is when a pipe was written, as its producer may still be running.
+var endOfTime = time.Unix(1<<40, 0)
 
 type source struct {
 	Options

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/note"
@@ -41,9 +40,6 @@ func (s *source) readPerfData(in io.Reader, isPipe bool) (*profile.Profile, erro
 	if err != nil {
 		return nil, fmt.Errorf("perf.data: %w", err)
 	}
-	if !s.seekable {
-		s.written = maxTime // perf may still be running
-	}
 	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Warn: s.Warn, Explain: s.Explain})
 	if result.Lost > 0 {
 		note.Addf(result.Profile, "Lost events", "perf lost %d events, so some stacks may be missing or lack names", result.Lost)
@@ -53,7 +49,5 @@ func (s *source) readPerfData(in io.Reader, isPipe bool) (*profile.Profile, erro
 	}
 	return result.Profile, err
 }
-
-var maxTime = time.Unix(1<<40, 0)
 
 func hasSamples(p *profile.Profile) bool { return len(measure.Groups(p)) > 0 }

@@ -158,7 +158,7 @@ func decodeMmap(f *bytescan.Scanner, kind uint32, misc uint16, time int64) *Mmap
 		if file := f.Bytes(24); file != nil && misc&miscMmapBuildID != 0 {
 			m.BuildID = file[4:][:min(file[0], maxBuildID)]
 		} else if file != nil {
-			m.Inode = le.Uint64(file[8:])
+			m.Inode, m.Generation = le.Uint64(file[8:]), le.Uint32(file[16:])
 		}
 		f.U64() // protection and flags
 	}

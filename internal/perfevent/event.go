@@ -36,6 +36,7 @@ var (
 	taskClock       = counter{1, 1}
 	contextSwitches = counter{1, 3}
 	dummy           = counter{1, 9}
+	bpfOutput       = counter{1, 10}
 )
 
 // An Event is what is being counted, and the layout of its records.
@@ -76,8 +77,8 @@ func ParseEvent(attr []byte) *Event {
 	return e
 }
 
-// Samples is false for an event that only carries other records.
-func (e *Event) Samples() bool { return e.counter != dummy && e.period != 0 }
+// Samples is false for an event that only carries other records, or a BPF program's own data.
+func (e *Event) Samples() bool { return e.counter != dummy && e.counter != bpfOutput && e.period != 0 }
 
 // HasTimes reports whether samples say when they were taken.
 func (e *Event) HasTimes() bool { return e.fields&hasTime != 0 }

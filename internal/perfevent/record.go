@@ -51,6 +51,8 @@ type Mmap struct {
 	// The kernel gives one of these two for a file.
 	BuildID []byte
 	Inode   uint64
+	// Generation tells apart files that have had one inode number. It is 0 if unknown.
+	Generation uint32
 	// Kernel says that it is the kernel or a module. Only perf makes such records.
 	Kernel bool
 }

@@ -32,10 +32,11 @@ type binaries struct {
 type fileID struct {
 	path, buildID string
 	inode         uint64
+	generation    uint32
 }
 
 func (bs *binaries) find(m *perfevent.Mmap, name string) *binary {
-	id := fileID{name, string(m.BuildID), m.Inode}
+	id := fileID{name, string(m.BuildID), m.Inode, m.Generation}
 	past := bs.options.Past
 	if past != nil && id.buildID == "" {
 		id.buildID = string(past.BuildIDs[m.Path])
@@ -119,7 +120,7 @@ func (bs *binaries) try(b *binary, path string, m *perfevent.Mmap, id fileID) er
 	}
 	var info library.LibraryInfo
 	opened, err := file.Stat()
-	if err == nil && id.buildID == "" && !bs.isInode(opened, m) {
+	if err == nil && id.buildID == "" && !bs.isInode(file, opened, m) {
 		err = errReplaced
 	}
 	if err == nil {
@@ -146,13 +147,24 @@ func (bs *binaries) try(b *binary, path string, m *perfevent.Mmap, id fileID) er
 }
 
 // isInode compares only the low bits, as an overlay file system puts its own above
-// them. An inode number is soon used again, so the file must also be older than the mapping.
-func (bs *binaries) isInode(stat fs.FileInfo, m *perfevent.Mmap) bool {
-	mapped := bs.options.Profile.Start.Add(time.Duration(m.Time - bs.options.Epoch))
-	if past := bs.options.Past; past != nil {
-		mapped = past.Written
+// them. An inode number is soon used again, and a file can be written over, so it
+// must also be of the same generation, and older than the mapping.
+func (bs *binaries) isInode(file *os.File, stat fs.FileInfo, m *perfevent.Mmap) bool {
+	changedAfter := func(t time.Time) bool { return stat.ModTime().After(t) && stat.ModTime().Before(time.Now()) }
+	if generation, known := generationOf(file); uint32(inodeOf(stat)) != uint32(m.Inode) || known && m.Generation != 0 && generation != m.Generation {
+		return false
 	}
-	return uint32(inodeOf(stat)) == uint32(m.Inode) && !(stat.ModTime().After(mapped) && stat.ModTime().Before(time.Now()))
+	past := bs.options.Past
+	if past == nil {
+		return !changedAfter(bs.options.Profile.Start.Add(time.Duration(m.Time - bs.options.Epoch)))
+	} else if changedAfter(past.Written) {
+		return false
+	}
+	// A recording may have been copied since. Its clock is near ours, but drifts, so this is only a doubt.
+	if m.Time > 0 && changedAfter(bootTime().Add(time.Duration(m.Time)+time.Second)) {
+		bs.options.Warn(fmt.Sprintf("the names in %s may be wrong: it seems newer than the recording, which has no build id for it; record with --buildid-mmap", m.Path))
+	}
+	return true
 }
 
 // A directory is one of a process's, which outlasts the process.

@@ -109,6 +109,9 @@ func (b *Builder) time(t int64) time.Duration {
 
 // Sample adds a sample, or notes where a thread is about to wait.
 func (b *Builder) Sample(s *perfevent.Sample) {
+	if !s.Event.Samples() {
+		return
+	}
 	th, t := b.thread(s.Origin), b.time(s.Time)
 	if s.AtSwitch() {
 		b.unwind(&th.clock.leavingFrom, th.process, s)

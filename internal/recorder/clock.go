@@ -78,9 +78,13 @@ func (b *Builder) Switch(s *perfevent.Switch) {
 	}
 }
 
-// maxWaitSamples bounds the samples of one wait; beyond it they get heavier. A
-// thousand idle threads would otherwise make a million samples a second.
-const maxWaitSamples = 64
+// waitSamples returns how many samples a wait gets; those of a long one are heavier.
+// A thousand idle threads would otherwise make a million samples a second.
+func (b *Builder) waitSamples(th *thread, intervals time.Duration) time.Duration {
+	const exact, finest, forEachThread = 64, 10 * time.Millisecond, 200 * time.Microsecond
+	resolution := max(finest, forEachThread*time.Duration(len(b.processes)+len(th.process.threads)))
+	return min(intervals, max(exact, intervals*b.options.Profile.Interval/resolution))
+}
 
 // endWait adds a sample for each interval that a thread has been off the CPU.
 func (b *Builder) endWait(th *thread, t time.Duration) {
@@ -95,7 +99,7 @@ func (b *Builder) endWait(th *thread, t time.Duration) {
 		return
 	}
 	track := b.track(th, nil)
-	stack, samples := b.current.waitStack(c), min(intervals, maxWaitSamples)
+	stack, samples := b.current.waitStack(c), b.waitSamples(th, intervals)
 	for i := range samples {
 		from, to := i*intervals/samples, (i+1)*intervals/samples
 		at := first + from*interval

@@ -34,6 +34,18 @@ func (h *history) resume(t time.Duration) {
 	h.sections = append(h.sections, section.Section{Number: h.resumes, Start: t, End: open})
 }
 
+// back returns the moment from which there is so much sampled time up to t.
+func (h *history) back(t, sampled time.Duration) time.Duration {
+	for _, s := range slices.Backward(h.sections) {
+		end := min(s.End, t)
+		if end-s.Start >= sampled {
+			return end - sampled
+		}
+		sampled -= end - s.Start
+	}
+	return h.since
+}
+
 func (h *history) forget(before time.Duration) {
 	h.since = max(h.since, before)
 	h.sections = slices.DeleteFunc(h.sections, func(s section.Section) bool { return s.End <= before })

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -42,6 +43,16 @@ func kernelRelease() string { return unix.ByteSliceToString(uname().Release[:]) 
 func kernelMachine() string { return unix.ByteSliceToString(uname().Machine[:]) }
 
 func inodeOf(stat fs.FileInfo) uint64 { return stat.Sys().(*syscall.Stat_t).Ino }
+
+// generationOf is not known on every file system.
+func generationOf(file *os.File) (generation uint32, known bool) {
+	const getVersion = 0x8008_7601 // FS_IOC_GETVERSION, which x/sys lacks. File systems write 32 bits.
+	n, err := unix.IoctlGetInt(int(file.Fd()), getVersion)
+	return uint32(n), err == nil
+}
+
+// bootTime is when the clock of records showed 0, had the machine never slept.
+func bootTime() time.Time { return time.Now().Add(-time.Duration(perfevent.Now())) }
 
 // isScarce reports whether keeping a file open would leave too few descriptors to
 // name the frames and save the profile. The kernel hands out the lowest free one.

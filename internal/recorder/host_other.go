@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/fxprof/fxprof/library"
 )
@@ -19,6 +20,8 @@ func kernelRelease() string      { return "" }
 func kernelMachine() string      { return "" }
 func ownVDSO() []byte            { return nil }
 
-func kernelCodeID() library.CodeID { return library.CodeID{} }
+func generationOf(*os.File) (uint32, bool) { return 0, false }
+func bootTime() time.Time                  { return time.Now() }
+func kernelCodeID() library.CodeID         { return library.CodeID{} }
 
 func kernelLibraries() ([]library.LibraryInfo, error) { return nil, errors.ErrUnsupported }

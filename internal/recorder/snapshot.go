@@ -46,11 +46,8 @@ type trackLife struct {
 // Snapshot returns what has been recorded up to now.
 func (b *Builder) Snapshot(now int64) *Snapshot {
 	t := b.time(now)
-	if b.seal(t); !b.Paused() {
-		b.trim(t)
-	} else if n := len(b.history.sections); n > 0 {
-		b.trim(b.history.sections[n-1].End) // the window waits for sampling to go on
-	}
+	b.seal(t)
+	b.trim(t)
 	s := &Snapshot{options: b.options, segments: slices.Clone(b.sealed), modules: map[library.LibraryInfo]*module{}, history: b.history.clone(), end: t}
 	if b.root != nil {
 		s.root, s.rootPID = thread{life: b.root.life, tid: b.root.tid}, b.root.process.pid

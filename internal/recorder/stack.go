@@ -33,7 +33,7 @@ func (b *Builder) stack(proc *process, s *perfevent.Sample) profile.Stack {
 		segment.count(&b.scratch)
 		return segment.intern(&b.scratch)
 	}
-	if len(s.Registers) > 0 || b.options.Past == nil || !s.Event.HasStacks() {
+	if s.Stack != nil || b.options.Past == nil || !s.Event.HasStacks() {
 		return find()
 	}
 	// The chain is all there is to such a sample, and most have been seen before.

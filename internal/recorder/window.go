@@ -34,7 +34,7 @@ func (b *Builder) trim(t time.Duration) {
 	if w == (Window{}) {
 		return
 	} else if w.Time > 0 {
-		b.history.forget(t - w.Time)
+		b.history.forget(b.history.back(t, w.Time))
 	}
 	var bytes int64
 	for i, s := range slices.Backward(b.sealed) {

@@ -94,6 +94,23 @@ func TestAWindowKeepsTheNewest(t *testing.T) {
 	}
 }
 
+func TestAWindowCountsOnlySampledTime(t *testing.T) {
+	s := newScript(t, Preferences{Keep: Window{Time: time.Second}})
+	s.samples(1, 2000)
+	s.Pause(s.now)
+	s.samples(1, 5000)
+	s.Resume(s.now)
+	s.samples(1, 100)
+	testenv.Equal(t, "tracks", tracks(t, s.Finish(s.now).Result().Profile), []string{"shell 1001 false"})
+}
+
+func TestALongWaitIsInEachPartOfIt(t *testing.T) {
+	s := newScript(t, Preferences{Wall: true})
+	s.Switch(&perfevent.Switch{Origin: s.at(1), Out: true})
+	p := s.Finish(int64(10 * time.Minute)).Result().Profile.Cut(profile.Selection{Start: 5 * time.Second, End: 5100 * time.Millisecond})
+	testenv.Equal(t, "samples", profiletest.Weights(p), map[string]float64{"blocked": 100})
+}
+
 func TestAWindowKeepsItsMemory(t *testing.T) {
 	s := newScript(t, Preferences{Keep: Window{Time: 2 * time.Second}})
 	pid := 1

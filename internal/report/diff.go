@@ -50,27 +50,38 @@ func difference(base, now *Part) *Difference {
 	modules := [2]map[string]string{soleModules(base), soleModules(now)}
 	var changes []Change
 	index := map[[2]string]int{}
-	change := func(f *Function) *Change {
-		key := [2]string{f.Name, f.Module}
-		_, inBase := modules[0][f.Name]
-		if module, inNow := modules[1][f.Name]; inBase && inNow {
-			key[1] = module
+	// Namesakes become one function, which may call itself, so the totals are worked out anew.
+	sum := func(p *Part, set func(c *Change, function int, self, total float64)) {
+		rows := make([]int, len(p.Functions))
+		for i := range p.Functions {
+			f := &p.Functions[i]
+			key := [2]string{f.Name, f.Module}
+			_, inBase := modules[0][f.Name]
+			if module, inNow := modules[1][f.Name]; inBase && inNow {
+				key[1] = module
+			}
+			if _, ok := index[key]; !ok {
+				index[key], changes = len(changes), append(changes, Change{Name: key[0], Module: key[1]})
+			}
+			rows[i] = index[key]
 		}
-		if _, ok := index[key]; !ok {
-			index[key], changes = len(changes), append(changes, Change{Name: key[0], Module: key[1]})
+		selves, totals := make([]float64, len(changes)), make([]tally, len(changes))
+		p.tree.Walk(cmp.Compare[int], func(node int) {
+			if i := p.index[p.tree.Function(node)]; i >= 0 {
+				selves[rows[i]] += p.tree.Self[node]
+				totals[rows[i]].enter(p.tree.Total[node])
+			}
+		}, func(node int) {
+			if i := p.index[p.tree.Function(node)]; i >= 0 {
+				totals[rows[i]].open--
+			}
+		})
+		for i, row := range slices.Backward(rows) {
+			set(&changes[row], i, rounded(selves[row]), rounded(totals[row].total))
 		}
-		return &changes[index[key]]
 	}
-	for i := range now.Functions {
-		f := &now.Functions[i]
-		c := change(f)
-		c.Self, c.Total, c.Index = c.Self+f.Self, c.Total+f.Total, cmp.Or(c.Index, i+1)
-	}
-	for i := range base.Functions {
-		f := &base.Functions[i]
-		c := change(f)
-		c.BaseSelf, c.BaseTotal = c.BaseSelf+f.Self, c.BaseTotal+f.Total
-	}
+	sum(now, func(c *Change, i int, self, total float64) { c.Index, c.Self, c.Total = i+1, self, total })
+	sum(base, func(c *Change, _ int, self, total float64) { c.BaseSelf, c.BaseTotal = self, total })
 	slices.SortStableFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(math.Abs(b.Self-b.BaseSelf), math.Abs(a.Self-a.BaseSelf)), cmp.Compare(math.Abs(b.Total-b.BaseTotal), math.Abs(a.Total-a.BaseTotal)))
 	})

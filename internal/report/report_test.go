@@ -153,4 +153,11 @@ func TestNamesakesShowTheirFiles(t *testing.T) {
 	if text := output(t, report.New(p, report.Options{}).WriteText); !strings.Contains(text, "init  (a.lua:3)\n     1    33.3%  init  (b.lua)\n     1    33.3%  main\n") {
 		t.Error(text)
 	}
+
+	th.AddSample(0, proc.InternStack([]frame.Frame{
+		p.InternFrame(profile.FrameInfo{Function: "init", File: "b.lua"}), p.InternFrame(profile.FrameInfo{Function: "init", File: "c.lua"}),
+	}), 0)
+	r := report.New(p, report.Options{})
+	testenv.Must(t, r.Compare(of(t, "main 1\n", report.Options{})))
+	testenv.Equal(t, "as one, in a difference", r.Parts[0].Diff.Grew, []report.Change{{Name: "init", Self: 3, Total: 3, Index: 1}})
 }

@@ -23,7 +23,7 @@ type Code interface {
 // A Snapshot is the user side of a sample.
 type Snapshot struct {
 	Registers []uint64 // those of Arch.PerfMask; with fewer, only Chain is used
-	Stack     []byte   // from the stack pointer up
+	Stack     []byte   // from the stack pointer up; if nil, likewise
 	Chain     []uint64 // the instruction pointer, then return addresses by frame pointer
 }
 
@@ -73,7 +73,7 @@ func (u *Unwinder) Word(address uint64) (uint64, bool) {
 // if the thread's first function was not reached.
 func (u *Unwinder) Unwind(code Code, s Snapshot) (frames []uint64, whole bool) {
 	u.code, u.frames = code, u.frames[:0]
-	hasRegisters := u.Arch != nil && len(s.Registers) == len(u.Arch.fromPerf)
+	hasRegisters := u.Arch != nil && len(s.Registers) == len(u.Arch.fromPerf) && s.Stack != nil
 	if hasRegisters {
 		u.now = registers{}
 		for i, n := range u.Arch.fromPerf {
@@ -84,7 +84,7 @@ func (u *Unwinder) Unwind(code Code, s Snapshot) (frames []uint64, whole bool) {
 	switch {
 	case len(s.Chain) > 0:
 		u.frames, s.Chain = append(u.frames, s.Chain[0]), s.Chain[1:]
-	case hasRegisters && s.Stack != nil: // perf asks for either a chain or a copy
+	case hasRegisters: // perf asks for either a chain or a copy
 		u.frames = append(u.frames, u.now.values[pcRegister])
 	default:
 		return nil, true

@@ -192,6 +192,11 @@ func TestInAndOutKeepsEveryValueAndLocation(t *testing.T) {
 	}
 }
 
+func TestAddressesWithoutNames(t *testing.T) {
+	testenv.Equal(t, "stacks", profiletest.Weights(read(t, foreign(t), pprofconv.Options{})),
+		map[string]float64{"a::outer(int);inner;inner": 0, "a::outer(int);inner;inner;0xdead0000beef;inner;0x40": -3})
+}
+
 func TestALabelSplitsTracks(t *testing.T) {
 	file := fromRuntime()["cpu"]
 	p := read(t, file, pprofconv.Options{SplitBy: "user"})

@@ -98,6 +98,9 @@ func (ls *locations) frames(l *pprof.Location) []frame.Frame {
 			base = l.Address &^ format.MaxAddress
 		}
 		at.Library, at.Address = ls.library(l.Mapping, base), uint32(l.Address-base)
+		if base != ls.libraries[l.Mapping].BaseAVMA { // the offset from a base of our own would mean nothing
+			at.Function = fmt.Sprintf("%#x", l.Address)
+		}
 	} else if l.Mapping != nil {
 		at.Module = ls.libraries[l.Mapping].Name
 	}
@@ -106,7 +109,7 @@ func (ls *locations) frames(l *pprof.Location) []frame.Frame {
 		info := at
 		info.InlineDepth, info.Line, info.Column = min(len(frames), format.MaxInlineDepth), position(line.Line), position(line.Column)
 		if f := line.Function; f != nil {
-			info.Function, info.File, info.StartLine = cmp.Or(f.Name, f.SystemName), f.Filename, position(f.StartLine)
+			info.Function, info.File, info.StartLine = cmp.Or(f.Name, f.SystemName, at.Function), f.Filename, position(f.StartLine)
 		}
 		frames = append(frames, ls.p.InternFrame(info))
 	}

@@ -125,7 +125,8 @@ func (s *stacks) location(frames []profile.FrameInfo) *pprof.Location {
 	if leaf := frames[len(frames)-1]; leaf.Library != (library.Handle{}) {
 		at := s.place(leaf)
 		l.Mapping, l.Address = s.mapping(at), at.base+uint64(leaf.Address)
-		if len(frames) == 1 && !at.madeUp && leaf.File == "" && leaf.Function == fmt.Sprintf("%#x", leaf.Address) {
+		unnamed := leaf.Function == fmt.Sprintf("%#x", leaf.Address) || leaf.Function == fmt.Sprintf("%#x", l.Address)
+		if unnamed && len(frames) == 1 && !at.madeUp && leaf.File == "" {
 			return l // as it came, for pprof to name
 		}
 	}

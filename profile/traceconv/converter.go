@@ -118,7 +118,7 @@ func (c *converter) sync(s trace.Sync) {
 }
 
 func (c *converter) sample(e *trace.Event) {
-	t, stack := c.runtime, c.stacks.intern(e.Stack())
+	t, stack := c.runtime, c.stacks.intern(e.Stack(), sampleDepth)
 	if g := c.goroutines[e.Goroutine()]; g != nil && g.group != nil {
 		t = &g.group.track
 	} else if g != nil && stack.root != "" && !stack.onSystemStack {
@@ -133,10 +133,11 @@ func (c *converter) sample(e *trace.Event) {
 func (c *converter) finish() *profile.Profile {
 	c.endOpenIntervals()
 	c.markers.flush(c.runtime)
+	step := c.timeStep()
 	for _, g := range c.groupOrder {
-		c.finishGroup(g)
+		c.finishGroup(g, step)
 	}
-	c.counters.flush()
+	c.counters.flush(c.program, c.now)
 	c.p.SetTimeRange(0, c.now)
 	c.showBusiest()
 	if c.cpuSamples == 0 {

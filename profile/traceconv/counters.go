@@ -8,7 +8,12 @@ import (
 	"github.com/fxprof/fxprof/profile"
 )
 
-type counters struct{ heap, alive gauge }
+type counters struct {
+	heap, alive gauge
+	// fromBefore counts the goroutines that are older than the trace. It may not
+	// mention them until a second has passed, so alive goes without them.
+	fromBefore int
+}
 
 func (cs *counters) metric(proc *profile.Process, now time.Duration, m trace.Metric) {
 	if m.Name != "/memory/classes/heap/objects:bytes" || m.Value.Kind() != trace.ValueUint64 {
@@ -22,14 +27,16 @@ func (cs *counters) metric(proc *profile.Process, now time.Duration, m trace.Met
 	cs.heap.set(now, float64(m.Value.Uint64()))
 }
 
-func (cs *counters) goroutines(proc *profile.Process, now time.Duration, n int) {
+func (cs *counters) goroutines(proc *profile.Process, now time.Duration, change int) {
 	if cs.alive.counter == nil {
 		cs.alive.add(proc, profile.CounterInfo{Name: "Goroutines", Color: profile.GraphTeal})
 	}
-	cs.alive.set(now, float64(n))
+	cs.alive.set(now, cs.alive.last.level+float64(change))
 }
 
-func (cs *counters) flush() {
+func (cs *counters) flush(proc *profile.Process, now time.Duration) {
+	cs.goroutines(proc, now, 0)
+	cs.alive.counter.AddSample(0, float64(cs.fromBefore), 0)
 	cs.heap.flush()
 	cs.alive.flush()
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/exp/trace"
 
 	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -52,7 +53,6 @@ func (c *converter) goroutine(id trace.GoID) *goroutine {
 	if g == nil {
 		g = &goroutine{id: id}
 		c.goroutines[id] = g
-		c.counters.goroutines(c.program, c.now, len(c.goroutines))
 	}
 	return g
 }
@@ -83,7 +83,7 @@ func (c *converter) groupOf(g *goroutine, s stack) *group {
 }
 
 func (c *converter) transition(t trace.StateTransition) {
-	g, stack := c.goroutine(t.Resource.Goroutine()), c.stacks.intern(t.Stack)
+	g, stack := c.goroutine(t.Resource.Goroutine()), c.stacks.ofEvent(t.Stack)
 	if stack.root != "" {
 		c.groupOf(g, stack)
 	}
@@ -95,6 +95,9 @@ func (c *converter) transition(t trace.StateTransition) {
 		return
 	case from == trace.GoUndetermined: // it has been so since before the trace
 		next.start = 0
+		c.counters.fromBefore++
+	case from == trace.GoNotExist:
+		c.counters.goroutines(c.program, c.now, +1)
 	default:
 		c.endState(g)
 	}
@@ -103,7 +106,7 @@ func (c *converter) transition(t trace.StateTransition) {
 	}
 	if g.state = next; to == trace.GoNotExist {
 		c.endGoroutine(g)
-		c.counters.goroutines(c.program, c.now, len(c.goroutines))
+		c.counters.goroutines(c.program, c.now, -1)
 	}
 }
 
@@ -141,14 +144,27 @@ func (c *converter) addState(g *goroutine, s state) {
 	c.markers.add(&g.group.track, c.now, marker{kind: stateMarker, name: name, category: category, start: s.start, end: s.end, stack: s.stack, goroutine: g.id})
 }
 
-func (c *converter) finishGroup(g *group) {
+// timeStep keeps the samples of goroutine time in proportion to the trace.
+func (c *converter) timeStep() int64 {
+	var slots float64
+	for _, g := range c.groupOrder {
+		slots += g.times.slotsInUse()
+	}
+	step := 1 + int64(slots/float64(min(10_000+200*c.events, 4_000_000)))
+	if step > 1 {
+		note.Addf(c.p, "Resolution", "long waits have one sample for each %v, so a shorter range may have too much or too little of them", time.Duration(step)*slotLength)
+	}
+	return step
+}
+
+func (c *converter) finishGroup(g *group, step int64) {
 	c.markers.flush(&g.track)
 	if g.goroutines > 1 {
 		g.SetName(fmt.Sprintf("%s ×%d", g.name, g.goroutines))
 	}
 	g.timeTrack = c.time.AddThread(g.Name(), g.TID()+1, 0)
 	g.timeTrack.SetWeightType(profile.WeightMilliseconds)
-	g.times.write(g.timeTrack, func(key timeKey) profile.Stack {
+	g.times.write(g.timeTrack, step, func(key timeKey) profile.Stack {
 		state := frame.Label(c.p.InternString("[" + key.state + "]")).WithCategory(key.category)
 		return c.time.ExtendStack(cmp.Or(key.stack, g.start), state)
 	})

@@ -22,7 +22,7 @@ func (c *converter) end(i interval) {
 
 // begin returns an interval on the track of the event's goroutine.
 func (c *converter) begin(e *trace.Event, kind markerKind, name string) interval {
-	stack := c.stacks.intern(e.Stack())
+	stack := c.stacks.ofEvent(e.Stack())
 	i := interval{marker{kind: kind, name: name, category: c.markers.annotation, start: c.now, stack: stack.Stack, goroutine: e.Goroutine()}, c.runtime}
 	if g := c.goroutines[e.Goroutine()]; g != nil {
 		i.on = &c.groupOf(g, stack).track
@@ -83,7 +83,7 @@ func (c *converter) runtimeRange(e *trace.Event) {
 	if !begun {
 		i = interval{marker{kind: gcWorkMarker, name: r.Name, category: c.markers.gc, goroutine: trace.NoGoroutine}, c.runtime}
 		if e.Kind() == trace.EventRangeBegin {
-			i.start, i.stack, i.goroutine = c.now, c.stacks.intern(e.Stack()).Stack, e.Goroutine()
+			i.start, i.stack, i.goroutine = c.now, c.stacks.ofEvent(e.Stack()).Stack, e.Goroutine()
 		}
 		if reason, ok := strings.CutPrefix(r.Name, "stop-the-world"); ok {
 			i.kind, i.name, i.text, i.category = pauseMarker, "Stop the world", strings.Trim(reason, " ()"), c.markers.pause

@@ -24,6 +24,7 @@ type stacks struct {
 	user, runtime profile.Category
 
 	known   map[trace.Stack]stack
+	starts  map[string]bool // functions in which a goroutine has started
 	frames  map[trace.StackFrame]frame.Frame
 	scratch []frame.Frame
 }
@@ -31,17 +32,19 @@ type stacks struct {
 func newStacks(p *profile.Profile, proc *profile.Process) *stacks {
 	return &stacks{
 		p: p, proc: proc, user: p.InternCategory("Go", profile.Yellow), runtime: p.InternCategory("Go runtime", profile.Orange),
-		known: map[trace.Stack]stack{}, frames: map[trace.StackFrame]frame.Frame{},
+		known: map[trace.Stack]stack{}, starts: map[string]bool{"main.main": true}, frames: map[trace.StackFrame]frame.Frame{},
 	}
 }
 
 // forget lets go of the last part of the trace, which its stacks would keep in memory.
 func (s *stacks) forget() { clear(s.known) }
 
-// shortestCut is the fewest frames at which the runtime cuts a stack off: that of a CPU sample.
-const shortestCut = 64
+// The runtime cuts stacks off at these depths. Of an event's 128 frames, a few are its own.
+const sampleDepth, eventDepth = 64, 120
 
-func (s *stacks) intern(from trace.Stack) stack {
+func (s *stacks) ofEvent(from trace.Stack) stack { return s.intern(from, eventDepth) }
+
+func (s *stacks) intern(from trace.Stack, cutAt int) stack {
 	found, ok := s.known[from]
 	if ok || from == trace.NoStack {
 		return found
@@ -55,8 +58,10 @@ func (s *stacks) intern(from trace.Stack) stack {
 		}
 		frames, found.root = append(frames, s.frame(f)), f.Func
 	}
-	if found.onSystemStack = !reachesExit; !reachesExit && len(frames) >= shortestCut {
-		found.root = ""
+	if found.onSystemStack = !reachesExit; !reachesExit && len(frames) >= cutAt && !s.starts[found.root] {
+		frames, found.root = append(frames, s.frame(trace.StackFrame{Func: "[truncated]"})), ""
+	} else if len(frames) == 1 && cutAt == eventDepth { // as when a goroutine is created
+		s.starts[found.root] = true
 	}
 	slices.Reverse(frames)
 	found.Stack, s.scratch = s.proc.InternStack(frames), frames

@@ -12,9 +12,6 @@ import (
 // slotLength is the resolution of goroutine time, and of merged markers.
 const slotLength = 10 * time.Millisecond
 
-// maxRunSamples bounds the samples of a stretch in which nothing changes. Beyond it they get heavier.
-const maxRunSamples = 64
-
 type timeKey struct {
 	stack    profile.Stack
 	state    string
@@ -54,7 +51,22 @@ func (ts *timeSheet) add(key timeKey, start, end time.Duration) {
 	edge(end, -1)
 }
 
-func (ts *timeSheet) write(th *profile.Thread, stackOf func(timeKey) profile.Stack) {
+// slotsInUse returns how many samples write would add at most, with a step of 1.
+func (ts *timeSheet) slotsInUse() (total float64) {
+	for _, slots := range ts.rows {
+		active, last := 0, int64(0)
+		for _, n := range slices.Sorted(maps.Keys(slots)) {
+			if active > 0 {
+				total += float64(n - last)
+			}
+			active, last = active+slots[n].change, n
+		}
+	}
+	return total
+}
+
+// write gives a stretch in which nothing changes one sample for each step of slots.
+func (ts *timeSheet) write(th *profile.Thread, step int64, stackOf func(timeKey) profile.Stack) {
 	type sample struct {
 		slot  int64
 		stack profile.Stack
@@ -66,9 +78,8 @@ func (ts *timeSheet) write(th *profile.Thread, stackOf func(timeKey) profile.Sta
 		var active time.Duration // goroutines
 		var next int64
 		for _, n := range slices.Sorted(maps.Keys(slots)) {
-			for i, count := int64(0), min(n-next, maxRunSamples); active > 0 && i < count; i++ {
-				from, to := i*(n-next)/count, (i+1)*(n-next)/count
-				samples = append(samples, sample{next + from, stack, active * time.Duration(to-from) * slotLength})
+			for ; active > 0 && next < n; next += step {
+				samples = append(samples, sample{next, stack, active * time.Duration(min(step, n-next)) * slotLength})
 			}
 			active, next = active+time.Duration(slots[n].change), n+1
 			if spent := active*slotLength + slots[n].partial; spent > 0 {

@@ -210,6 +210,37 @@ func sleep(done *sync.WaitGroup) {
 	done.Done()
 }
 
+//go:noinline
+func descend(depth int, stop <-chan struct{}) {
+	if depth == 0 {
+		<-stop
+	} else {
+		descend(depth-1, stop)
+	}
+}
+
+func TestGoroutinesFromBeforeTheTrace(t *testing.T) {
+	stop := make(chan struct{})
+	for range 100 {
+		go descend(200, stop)
+	}
+	time.Sleep(100 * time.Millisecond)
+	alive := runtime.NumGoroutine()
+	p := read(t, traced(t, func() { time.Sleep(2 * time.Second) }), traceconv.Options{})
+	close(stop)
+	early := p.Cut(profile.Selection{Start: 100 * time.Millisecond, End: 110 * time.Millisecond})
+	for counter := range profiletest.Threads(early)[0].Process().Counters() {
+		for s := range counter.Samples() {
+			if counter.Info().Name == "Goroutines" && (s.Change < float64(alive) || s.Change > float64(alive+30)) {
+				t.Errorf("%v goroutines, and the program had %d", s.Change, alive)
+			}
+			break
+		}
+	}
+	waited := profiletest.Totals(early)
+	testenv.Equal(t, "ms in 10 ms", []float64{waited["[truncated]"][1], waited[here+"descend"][1]}, []float64{1000, 1000})
+}
+
 func TestBadInput(t *testing.T) {
 	file := traced(t, func() { time.Sleep(1500 * time.Millisecond) }) // two parts
 	p, err := traceconv.Read(bytes.NewReader(file[:len(file)-50]), traceconv.Options{})
