@@ -41,7 +41,8 @@ func (p *Profile) WriteFile(path string) error {
 	return cmp.Or(err, p.Err())
 }
 
-const gzipLevel = 5
+// gzipLevel takes half the time of level 5, for a file that is usually 2% larger.
+const gzipLevel = 2
 
 func (p *Profile) writeGzip(w io.Writer) error {
 	compressed, err := gzip.NewWriterLevel(w, gzipLevel)

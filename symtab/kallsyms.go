@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fxprof/fxprof/internal/tables"
 )
 
 // ErrRestricted means that the kernel hid its addresses from this user.
@@ -35,12 +37,23 @@ const (
 	maxModuleSpan = 1<<31 - 1
 )
 
-// A kallsym is one line of the file.
+// A kallsym is one line of the file. It has no pointers: a kernel has over 100,000,
+// and the garbage collector would take a third of the time.
 type kallsym struct {
-	address      uint64
-	name, module string
-	kind         byte
+	address            uint64
+	nameStart, nameEnd uint32 // in kallsyms.names
+	module             uint32 // in kallsyms.modules
+	kind               byte
+	isFunction         bool // false for a symbol that only ends the function before it
 }
+
+type kallsyms struct {
+	list    []kallsym
+	names   strings.Builder
+	modules tables.Set[string]
+}
+
+func (k *kallsyms) name(s kallsym) string { return k.names.String()[s.nameStart:s.nameEnd] }
 
 // ParseKallsyms reads the format of /proc/kallsyms, in any order of lines, and
 // returns the kernel followed by its modules. The ranges are disjoint and under
@@ -50,10 +63,12 @@ type kallsym struct {
 // It returns [ErrRestricted] if every address is 0. It refuses a line over
 // 64 KiB and input over 256 MiB.
 func ParseKallsyms(r io.Reader) ([]KernelModule, error) {
-	syms, err := scanKallsyms(r)
-	if err != nil {
+	k := new(kallsyms)
+	k.modules.Append(kernelName)
+	if err := textLimits.Scan(r, k.add); err != nil {
 		return nil, fmt.Errorf("kallsyms: %w", err)
 	}
+	syms := k.list
 	if len(syms) > 0 && !slices.ContainsFunc(syms, func(s kallsym) bool { return s.address != 0 }) {
 		return nil, ErrRestricted
 	}
@@ -61,7 +76,7 @@ func ParseKallsyms(r io.Reader) ([]KernelModule, error) {
 	if !slices.IsSortedFunc(syms, byAddress) {
 		slices.SortStableFunc(syms, byAddress)
 	}
-	modules := groupModules(dropAliases(syms))
+	modules := k.groupModules(k.dropAliases())
 	if len(modules) == 0 {
 		return nil, errors.New("kallsyms: no function symbols")
 	}
@@ -76,37 +91,28 @@ func ParseKallsyms(r io.Reader) ([]KernelModule, error) {
 	return append(kernel, others...), nil
 }
 
-func scanKallsyms(r io.Reader) (syms []kallsym, err error) {
-	err = textLimits.Scan(r, func(number int, line string) error {
-		sym, ok := parseKallsym(line)
-		if !ok {
-			return fmt.Errorf("line %d is not \"address type name [module]\": %.80q", number, line)
-		}
-		if len(syms) == cap(syms) {
-			syms = slices.Grow(syms, max(len(syms), 1024))
-		}
-		syms = append(syms, sym)
-		return nil
-	})
-	return syms, err
-}
-
-func parseKallsym(line string) (kallsym, bool) {
-	digits, line := cutField(line)
-	kind, line := cutField(line)
-	name, line := cutField(line)
+func (k *kallsyms) add(number int, line string) error {
+	digits, rest := cutField(line)
+	kind, rest := cutField(rest)
+	name, rest := cutField(rest)
+	bracketed, _ := cutField(rest) // some kernels add the module's build id
+	module := strings.Trim(bracketed, "[]")
 	address, ok := parseAddress(digits)
-	sym := kallsym{address: address, name: name, module: kernelName}
-	if !ok || len(kind) != 1 {
-		return sym, false
+	if !ok || len(kind) != 1 || name == "" || rest != "" && (rest[0] != '[' || module == "") {
+		return fmt.Errorf("line %d is not \"address type name [module]\": %.80q", number, line)
 	}
-	sym.kind = kind[0]
-	if line == "" {
-		return sym, name != ""
+	s := kallsym{address: address, nameStart: uint32(k.names.Len()), nameEnd: uint32(k.names.Len() + len(name)), kind: kind[0]}
+	s.isFunction = (s.kind|0x20 == 't' || s.kind|0x20 == 'w') && address != 0 && name != "_etext" && name != "_einittext"
+	if module != "" {
+		s.module, _ = k.modules.Intern(module)
 	}
-	module, _ := cutField(line) // some kernels add the module's build id
-	sym.module = strings.Trim(module, "[]")
-	return sym, module[0] == '[' && sym.module != ""
+	k.names.Grow(len(name)) // which doubles, where a write would copy at every quarter
+	k.names.WriteString(name)
+	if len(k.list) == cap(k.list) {
+		k.list = slices.Grow(k.list, max(len(k.list), 1024))
+	}
+	k.list = append(k.list, s)
+	return nil
 }
 
 // parseAddress is quicker than strconv for the kernel's own 16 digits.
@@ -120,25 +126,17 @@ func parseAddress(digits string) (uint64, bool) {
 	return address, err == nil
 }
 
-// isFunction is false for symbols that only end the function before them.
-func (s kallsym) isFunction() bool {
-	switch {
-	case s.address == 0, s.name == "_etext", s.name == "_einittext":
-		return false
-	}
-	return s.kind|0x20 == 't' || s.kind|0x20 == 'w'
-}
-
 // aliasCost ranks the names of one address: the lowest is shown.
-func (s kallsym) aliasCost() int {
-	cost := len(s.name) - len(strings.TrimLeft(s.name, "_"))
+func (k *kallsyms) aliasCost(s kallsym) int {
+	name := k.name(s)
+	cost := len(name) - len(strings.TrimLeft(name, "_"))
 	switch {
-	case !s.isFunction():
+	case !s.isFunction:
 		return math.MaxInt
-	case s.name == "_text", s.name == "_stext", s.name == "_sinittext", s.name[0] == '$',
-		strings.HasSuffix(s.name, "_text_start"), strings.HasSuffix(s.name, "_text_end"):
+	case name == "_text", name == "_stext", name == "_sinittext", name[0] == '$',
+		strings.HasSuffix(name, "_text_start"), strings.HasSuffix(name, "_text_end"):
 		cost += 1000 // marks a section
-	case strings.HasPrefix(s.name, "__ia32_"), strings.HasPrefix(s.name, "__pfx_"), strings.HasPrefix(s.name, "__pi_"):
+	case strings.HasPrefix(name, "__ia32_"), strings.HasPrefix(name, "__pfx_"), strings.HasPrefix(name, "__pi_"):
 		cost += 500 // generated twin of the real name
 	case s.kind != 'T':
 		cost += 100
@@ -147,12 +145,12 @@ func (s kallsym) aliasCost() int {
 }
 
 // dropAliases keeps one symbol for each address of a sorted list.
-func dropAliases(syms []kallsym) []kallsym {
-	kept := syms[:0]
-	for _, s := range syms {
+func (k *kallsyms) dropAliases() []kallsym {
+	kept := k.list[:0]
+	for _, s := range k.list {
 		if n := len(kept); n == 0 || kept[n-1].address != s.address {
 			kept = append(kept, s)
-		} else if s.aliasCost() < kept[n-1].aliasCost() {
+		} else if k.aliasCost(s) < k.aliasCost(kept[n-1]) {
 			kept[n-1] = s
 		}
 	}
@@ -160,7 +158,7 @@ func dropAliases(syms []kallsym) []kallsym {
 }
 
 // groupModules cuts symbols with distinct, sorted addresses into runs.
-func groupModules(syms []kallsym) []KernelModule {
+func (k *kallsyms) groupModules(syms []kallsym) []KernelModule {
 	var modules []KernelModule
 	functions := make([]Symbol, 0, len(syms)) // of the last module
 	finish := func() {
@@ -171,17 +169,17 @@ func groupModules(syms []kallsym) []KernelModule {
 	}
 	for i, s := range syms {
 		size := functionSize(s, syms[i+1:])
-		if !s.isFunction() || size == 0 {
+		if !s.isFunction || size == 0 {
 			continue
 		}
-		end := s.address + size
-		if n := len(modules); n == 0 || modules[n-1].Name != s.module || end-modules[n-1].Start > maxModuleSpan {
+		end, module := s.address+size, k.modules.Rows[s.module]
+		if n := len(modules); n == 0 || modules[n-1].Name != module || end-modules[n-1].Start > maxModuleSpan {
 			finish()
-			modules = append(modules, KernelModule{Name: s.module, Start: s.address})
+			modules = append(modules, KernelModule{Name: module, Start: s.address})
 		}
 		m := &modules[len(modules)-1]
 		m.End = end
-		functions = append(functions, Symbol{uint32(s.address - m.Start), uint32(size), s.name})
+		functions = append(functions, Symbol{uint32(s.address - m.Start), uint32(size), k.name(s)})
 	}
 	finish()
 	return modules

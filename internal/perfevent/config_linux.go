@@ -32,12 +32,12 @@ type Config struct {
 	AtSwitches bool
 }
 
-// ringSize aims to hold four seconds of one busy CPU's samples. Among a thousand
-// threads that can run, we may wait that long for our turn.
+// ringSize aims to hold 0.4 s of one busy CPU's samples. At the usual rate, the
+// smallest holds 4 s: among a thousand threads, we may wait that long for our turn.
 func (c Config) ringSize(cpus int) int {
-	const withoutStack, smallest, allRings = 512, 512 << 10, 128 << 20
+	const withoutStack, smallest, allRings = 512, 4 << 20, 128 << 20
 	largest := min(max(allRings/cpus, 2<<20), 16<<20)
-	wanted := min(max((withoutStack+c.StackSize)*int(4*time.Second/c.Interval), smallest), largest)
+	wanted := min(max((withoutStack+c.StackSize)*int(400*time.Millisecond/c.Interval), smallest), largest)
 	if c.AtSwitches {
 		wanted = largest // there is no telling how often threads will switch
 	}

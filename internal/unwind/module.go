@@ -13,6 +13,14 @@ type Module struct {
 	frames *ehframe.Table
 	golang *gotab.Table
 	steps  map[uint32]*step
+	recent *[1 << recentBits]recentStep // in front of steps, as hashing took a third of the time
+}
+
+const recentBits = 9
+
+type recentStep struct {
+	rel  uint32
+	step *step
 }
 
 // NewModule returns the Module of a file.
@@ -51,17 +59,19 @@ func (m *Module) step(arch *Arch, rel uint32) *step {
 		return unknownStep
 	}
 	if m.steps == nil {
-		m.steps, m.frames = map[uint32]*step{}, ehframe.FromFile(m.file)
+		m.steps, m.recent, m.frames = map[uint32]*step{}, new([1 << recentBits]recentStep), ehframe.FromFile(m.file)
 		if m.file.IsGo() {
 			m.golang, _ = gotab.Find(m.file) // without it, Go's frame pointers still work
 		}
 	}
-	s := m.steps[rel]
-	if s == nil {
-		s = m.findStep(arch, m.file.Base+uint64(rel))
-		m.steps[rel] = s
+	recent := &m.recent[rel*0x9e37_79b9>>(32-recentBits)]
+	if recent.rel != rel || recent.step == nil {
+		if *recent = (recentStep{rel, m.steps[rel]}); recent.step == nil {
+			recent.step = m.findStep(arch, m.file.Base+uint64(rel))
+			m.steps[rel] = recent.step
+		}
 	}
-	return s
+	return recent.step
 }
 
 func (m *Module) findStep(arch *Arch, address uint64) *step {

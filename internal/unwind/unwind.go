@@ -9,6 +9,7 @@ package unwind
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/fxprof/fxprof/internal/ehframe"
 )
@@ -37,7 +38,9 @@ type Unwinder struct {
 	code      Code
 	stack     []byte
 	stackBase uint64
-	now       registers
+	// now points into both, and the other holds the caller's registers as they are worked out.
+	now, next *registers
+	both      [2]registers
 	frames    []uint64
 }
 
@@ -75,7 +78,7 @@ func (u *Unwinder) Unwind(code Code, s Snapshot) (frames []uint64, whole bool) {
 	u.code, u.frames = code, u.frames[:0]
 	hasRegisters := u.Arch != nil && len(s.Registers) == len(u.Arch.fromPerf) && s.Stack != nil
 	if hasRegisters {
-		u.now = registers{}
+		u.both[0], u.now, u.next = registers{}, &u.both[0], &u.both[1]
 		for i, n := range u.Arch.fromPerf {
 			u.now.set(n, s.Registers[i], true)
 		}
@@ -113,7 +116,8 @@ func (u *Unwinder) walk(current *step, chain []uint64) (whole bool) {
 		if current.kind == outermost || current.kind == acrossStacks && hasFP && fp == 0 {
 			return true
 		}
-		caller, slot, ok := u.caller(current)
+		caller := u.next
+		slot, ok := u.findCaller(current)
 		inChain := hasFP && slot == fp+8
 		if !ok {
 			return inChain && u.follow(current, chain, false)
@@ -134,7 +138,7 @@ func (u *Unwinder) walk(current *step, chain []uint64) (whole bool) {
 		if !ok {
 			return false
 		}
-		u.frames, u.now, current = append(u.frames, pc), caller, next
+		u.frames, u.now, u.next, current = append(u.frames, pc), caller, u.now, next
 	}
 	return false
 }
@@ -168,9 +172,9 @@ func (u *Unwinder) follow(current *step, chain []uint64, withGaps bool) (whole b
 // maxChain is how many addresses the kernel puts in a chain unless told otherwise.
 const maxChain = 127
 
-// caller returns the registers of the calling frame. slot is where the return
+// findCaller puts the registers of the calling frame in u.next. slot is where the return
 // address is in memory, even if that is not in the copy, or 0.
-func (u *Unwinder) caller(s *step) (caller registers, slot uint64, ok bool) {
+func (u *Unwinder) findCaller(s *step) (slot uint64, ok bool) {
 	if s.kind != byRules {
 		return u.callerByFramePointer()
 	}
@@ -178,12 +182,16 @@ func (u *Unwinder) caller(s *step) (caller registers, slot uint64, ok bool) {
 	cfa, _, ok := u.apply(s.cfa, 0)
 	if !ok {
 		if fp, hasFP := u.Register(arch.fp); hasFP && s.framed {
-			return caller, fp + 8, false
+			return fp + 8, false
 		}
-		return caller, 0, false
+		return 0, false
 	}
-	caller = u.now
-	caller.known &= arch.preserved
+	caller := u.next
+	caller.values[arch.fp], caller.known = u.now.values[arch.fp], u.now.known&arch.preserved
+	for rest := caller.known; rest != 0; rest &= rest - 1 {
+		n := bits.TrailingZeros32(rest)
+		caller.values[n] = u.now.values[n]
+	}
 	caller.set(arch.sp, cfa, true)
 	for _, r := range s.saved {
 		v, at, known := u.apply(r.Rule, cfa)
@@ -196,22 +204,24 @@ func (u *Unwinder) caller(s *step) (caller registers, slot uint64, ok bool) {
 	pc, slot, ok := u.apply(s.returnAddress, cfa)
 	caller.values[pcRegister] = pc & arch.addressMask
 	sp := u.now.values[arch.sp]
-	return caller, slot, ok && (s.signal || cfa > sp || cfa == sp && slot == 0 && caller.values[pcRegister] != u.now.values[pcRegister])
+	return slot, ok && (s.signal || cfa > sp || cfa == sp && slot == 0 && caller.values[pcRegister] != u.now.values[pcRegister])
 }
 
-func (u *Unwinder) callerByFramePointer() (caller registers, slot uint64, ok bool) {
+func (u *Unwinder) callerByFramePointer() (slot uint64, ok bool) {
 	arch := u.Arch
 	fp, hasFP := u.Register(arch.fp)
 	if !hasFP {
-		return caller, 0, false
+		return 0, false
 	}
+	caller := u.next
+	caller.known = 0
 	previous, ok1 := u.Word(fp)
 	pc, ok2 := u.Word(fp + 8)
 	caller.set(arch.fp, previous, true)
 	caller.set(arch.sp, fp+16, true)
 	caller.values[pcRegister] = pc
 	// On arm64 a record does not say where its frame ends, so only the chain can go on.
-	return caller, fp + 8, ok1 && ok2 && !arch.linked && fp >= u.now.values[arch.sp]
+	return fp + 8, ok1 && ok2 && !arch.linked && fp >= u.now.values[arch.sp]
 }
 
 // apply returns the value of a rule, and its address if it is in memory.
