@@ -18,7 +18,7 @@ import (
 // A file whose tables do not fit together is refused, with the JSON path of the
 // first fault.
 func Read(r io.Reader) (*Profile, error) {
-	doc, err := format.Decode(r)
+	doc, err := format.DecodeQuickly(r)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (l *loader) useTables(t *format.Tables) {
 		if !f.loaded || int(f.depth) != min(int(f.maxDepth), deepest) {
 			raw := frameAt(s.Frame)
 			f.maxDepth, f.depth = uint8(raw.InlineDepth), uint8(min(int(raw.InlineDepth), deepest))
-			f.key = l.frameKey(raw, int(f.depth))
+			f.key = l.frameKey(&raw, int(f.depth))
 			if version >= format.SharedTables && f.loaded {
 				f.row, _ = p.frames.Intern(f.key)
 			} else if version >= format.SharedTables {
@@ -58,7 +58,13 @@ func (l *loader) useTables(t *format.Tables) {
 	}
 }
 
-func (l *loader) frameKey(f format.Frame, depth int) frameKey {
+func (l *loader) frameKey(f *format.Frame, depth int) frameKey {
+	category := l.category(int64(f.Category), int64(f.Subcategory))
+	// A large file may have little but bare addresses, which internFrame would take longer to see.
+	hasDetail := f.Symbol != "" || f.File != "" || f.Line|f.Column|f.StartLine|f.StartColumn != 0 || f.JS || f.RelevantForJS || depth > 0
+	if !hasDetail && f.Lib >= 0 && f.Address >= 0 && f.Resource == l.p.libraryIDs.Rows[f.Lib].Name && isHexName(f.Function, uint64(f.Address)) {
+		return l.p.withCategory(l.p.libraries[f.Lib].addresses|frameKey(f.Address), category)
+	}
 	info := FrameInfo{
 		Function: f.Function, Module: f.Resource, File: f.File,
 		Line: int(f.Line), Column: int(f.Column), StartLine: int(f.StartLine), StartColumn: int(f.StartColumn),
@@ -68,7 +74,7 @@ func (l *loader) frameKey(f format.Frame, depth int) frameKey {
 		info.Library, info.Address = l.p.library(uint32(f.Lib)), uint32(f.Address)
 		info.Symbol = symtab.Symbol{Address: uint32(f.SymbolAddress), Size: uint32(f.SymbolSize), Name: f.Symbol}
 	}
-	return l.p.withCategory(l.p.internFrame("Read", info), l.category(int64(f.Category), int64(f.Subcategory)))
+	return l.p.withCategory(l.p.internFrame("Read", info), category)
 }
 
 // node returns the node of a stack of the current tables, or 0 for null.

@@ -154,7 +154,7 @@ func BenchmarkGzip(b *testing.B) {
 	for name, write := range map[string]func(io.Writer){
 		"WriteGzip": func(w io.Writer) { p.WriteGzip(w) },
 		"stdlib": func(w io.Writer) {
-			compressed, _ := gzip.NewWriterLevel(w, 5)
+			compressed, _ := gzip.NewWriterLevel(w, 2)
 			p.WriteTo(compressed)
 			compressed.Close()
 		},

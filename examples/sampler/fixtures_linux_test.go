@@ -61,6 +61,15 @@ func (r *run) under(script string) *run {
 	return r
 }
 
+// keptUp does not ask for 0 lost: some kernels drop a sample or two with the rings empty, under perf too.
+func (r *run) keptUp() *run {
+	r.t.Helper()
+	if strings.Contains(r.stderr.String(), "could not keep up") {
+		r.t.Error(&r.stderr)
+	}
+	return r
+}
+
 func (r *run) output() string { return filepath.Join(r.Dir, "profile.json.gz") }
 
 // profile returns what the run saved, which must pass the checker.

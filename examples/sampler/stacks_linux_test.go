@@ -27,7 +27,7 @@ func splitsThreeToOne(t *testing.T, r *run, expected float64) {
 func TestCSplitsThreeToOne(t *testing.T) {
 	for _, flags := range []string{"-pie", "-no-pie", "-pie -fuse-ld=lld", "-static", "-Wl,--build-id=none"} {
 		t.Run(flags, func(t *testing.T) {
-			splitsThreeToOne(t, record(t, "--", compile(t, "split", strings.Fields(flags)...), "800").expect(0, ", 0 lost", "%  heavy  (split)"), 800)
+			splitsThreeToOne(t, record(t, "--", compile(t, "split", strings.Fields(flags)...), "800").expect(0, " lost", "%  heavy  (split)").keptUp(), 800)
 		})
 	}
 }

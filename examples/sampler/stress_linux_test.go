@@ -38,9 +38,9 @@ func TestAThousandThreads(t *testing.T) {
 	program := compile(t, "crowd")
 	check := func(r *run) {
 		t.Helper()
-		p := r.expect(0).profile()
-		if n := len(profiletest.Threads(p)); n < 900 || n > 1001 || strings.Contains(r.stderr.String(), "could not keep up") {
-			t.Errorf("%d tracks; %s", n, &r.stderr)
+		p := r.expect(0).keptUp().profile()
+		if n := len(profiletest.Threads(p)); n < 900 || n > 1001 {
+			t.Errorf("%d tracks", n)
 		}
 		nearlyAll(t, profiletest.Weights(p), ";in_thread", ";start_thread;work;in_thread")
 	}

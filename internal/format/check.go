@@ -13,6 +13,7 @@ type checker struct {
 	*Document
 	*problems
 	version int
+	quickly bool // leaves out the long checks that can find nothing Broken
 	schemas map[string]bool
 	fields  map[fieldID]FieldFormat
 }

@@ -56,7 +56,7 @@ func (c *checker) checkSamples(th *Thread) {
 	c.oneOf(t.path+".weightType", t.WeightType, WeightTypes)
 	c.checkNumbers(t.Column("weight"))
 	column := c.checkTimes(t)
-	if column == nil {
+	if column == nil || c.quickly {
 		return
 	}
 	if start, end := c.Meta.RangeStart, c.Meta.RangeEnd; start != nil && end != nil && *end != 0 {

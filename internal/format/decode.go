@@ -27,7 +27,12 @@ var versionsTaken = fmt.Sprintf("we take the Firefox Profiler's processed format
 // Decode reads a profile, plain or gzipped, and checks it. The error is for
 // input that is not JSON, is past a limit, or is not a processed profile of a
 // known version. Anything else is in the Document's Problems.
-func Decode(in io.Reader) (*Document, error) {
+func Decode(in io.Reader) (*Document, error) { return decode(in, false) }
+
+// DecodeQuickly is Decode for a caller who only needs to know what is Broken.
+func DecodeQuickly(in io.Reader) (*Document, error) { return decode(in, true) }
+
+func decode(in io.Reader, quickly bool) (*Document, error) {
 	text, err := uncompressed(in)
 	if err != nil {
 		return nil, err
@@ -40,7 +45,7 @@ func Decode(in io.Reader) (*Document, error) {
 	if err := d.document(); err != nil {
 		return nil, err
 	}
-	c := checker{Document: d.doc, problems: &d.problems, version: int(d.doc.Meta.Version)}
+	c := checker{Document: d.doc, problems: &d.problems, version: int(d.doc.Meta.Version), quickly: quickly}
 	c.check()
 	d.doc.Problems = d.list
 	return d.doc, nil
