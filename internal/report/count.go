@@ -1,0 +1,96 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fxprof/fxprof/internal/calltree"
+	"github.com/fxprof/fxprof/internal/measure"
+)
+
+// A tally sums the nodes that are not beneath another of the same function or edge.
+type tally struct {
+	total float64
+	open  int
+}
+
+func (t *tally) enter(weight float64) {
+	if t.open++; t.open == 1 {
+		t.total += weight
+	}
+}
+
+func newPart(m measure.Measure, tree *calltree.Tree) *Part {
+	type edge struct {
+		caller, callee int
+		tally
+	}
+	self, totals := make([]float64, len(tree.Functions())), make([]tally, len(tree.Functions()))
+	var edges []edge
+	edgeIndex := map[[2]int32]int{}
+	var path []int // the edge into each open node but the first
+	tree.Walk(cmp.Compare[int], func(node int) {
+		f := tree.Function(node)
+		self[f] += tree.Self[node]
+		totals[f].enter(tree.Total[node])
+		if parent := tree.Parent(node); parent != 0 {
+			key := [2]int32{int32(tree.Function(parent)), int32(f)}
+			i, ok := edgeIndex[key]
+			if !ok {
+				i, edgeIndex[key], edges = len(edges), len(edges), append(edges, edge{caller: int(key[0]), callee: f})
+			}
+			edges[i].enter(tree.Total[node])
+			path = append(path, i)
+		}
+	}, func(node int) {
+		if totals[tree.Function(node)].open--; len(path) > 0 {
+			edges[path[len(path)-1]].open--
+			path = path[:len(path)-1]
+		}
+	})
+
+	part := &Part{Measure: m, Total: tree.Total[0], tree: tree, index: slices.Repeat([]int{-1}, len(self))}
+	var order []int
+	for f := range self {
+		if self[f] != 0 || totals[f].total != 0 {
+			order = append(order, f)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		if c := cmp.Or(cmp.Compare(totals[b].total, totals[a].total), cmp.Compare(self[a], self[b])); c != 0 {
+			return c
+		}
+		return cmp.Compare(a, b) // which puts a caller before its only callee
+	})
+	part.Functions = make([]Function, len(order))
+	for i, f := range order {
+		part.index[f], part.Functions[i] = i, Function{Function: tree.Functions()[f], Self: self[f], Total: totals[f].total}
+	}
+	part.tellNamesakesApart()
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.total, a.total) })
+	for _, e := range edges {
+		if from, to := part.index[e.caller], part.index[e.callee]; from >= 0 && to >= 0 && e.total != 0 {
+			part.Functions[from].Callees = append(part.Functions[from].Callees, Edge{to, e.total})
+			part.Functions[to].Callers = append(part.Functions[to].Callers, Edge{from, e.total})
+		}
+	}
+	return part
+}
+
+func (p *Part) tellNamesakesApart() {
+	first := make(map[[2]string]*Function, len(p.Functions))
+	for i := range p.Functions {
+		f := &p.Functions[i]
+		if f.Place = f.Module; first[[2]string{f.Name, f.Module}] == nil {
+			first[[2]string{f.Name, f.Module}] = f
+			continue
+		}
+		for _, f := range []*Function{f, first[[2]string{f.Name, f.Module}]} {
+			if f.Place = strings.TrimSpace(f.Module + " " + f.File); f.Line > 0 {
+				f.Place += fmt.Sprint(":", f.Line)
+			}
+		}
+	}
+}
