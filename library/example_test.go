@@ -25,12 +25,3 @@ func ExampleIDsFromBuildID() {
 	fmt.Println(library.IDsFromBuildID([]byte{1, 2, 3, 4, 5, 6, 7, 8}))
 	// Output: 040302010605080700000000000000000 0102030405060708
 }
-
-func ExampleDetectLanguage() {
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer self.Close()
-	fmt.Println(library.DetectLanguage(self)) // go
-}

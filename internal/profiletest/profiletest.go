@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -115,13 +116,13 @@ func Totals(p *profile.Profile, threads ...*profile.Thread) map[string][2]float6
 // Spin uses the CPU for a while, in a function that profiles can find.
 //
 //go:noinline
-func Spin(d time.Duration) (n int) {
+func Spin(d time.Duration) {
+	var n atomic.Int64
 	for end := time.Now().Add(d); time.Now().Before(end); {
-		for i := range 100_000 {
-			n += i * n
+		for range 100_000 {
+			n.Add(1)
 		}
 	}
-	return n
 }
 
 // Threads returns the threads of all processes.
