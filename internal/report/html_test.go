@@ -110,6 +110,10 @@ func TestAPageOfFiftyThousandFunctions(t *testing.T) {
 	}
 	fmt.Fprintf(&stacks, "main%s 500000\n", strings.Repeat(";deep", 5000))
 	p := open(t, of(t, stacks.String(), report.Options{}))
+	rows := `document.querySelectorAll('#flat .row').length`
+	before := p.Eval(rows)
+	p.Eval(`new Promise((done) => { const flat = document.querySelector('#flat'); flat.addEventListener('scroll', done); flat.scrollTop = 1e9; })`)
+	p.expect(rows+" > "+before, "true")
 	p.Click(`document.querySelector('#search')`)
 	p.Type("function49900")
 	p.Click(named("#flat a", "function49900"))

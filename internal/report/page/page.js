@@ -1,7 +1,8 @@
 const byID = (id) => document.getElementById(id);
 const data = JSON.parse(byID('data').textContent);
-const pageSize = 100; // rows or blocks that are added at a time
-const shownEdges = 25;
+const batch = 10; // rows or blocks that are added at a time
+const spareHeight = 1500; // pixels of them beyond the view
+const shownEdges = 25, moreEdges = 1000;
 
 let part, partIndex;
 let found = null; // while there is a search, 1 for each function that matches
@@ -24,18 +25,20 @@ function nameCell(f, name = part.names[f], module = part.modules[f]) {
 function fill(panel, items, render, first = 0) {
   let next = first;
   const more = () => {
-    const last = Math.min(next + pageSize, items.length);
-    panel.append(...items.slice(next, last).map(render));
-    next = last;
+    // A panel that is not laid out has no height, and would never be full.
+    const hasRoom = () => panel.scrollHeight < panel.scrollTop + panel.clientHeight + spareHeight && (panel.scrollHeight > 0 || next === first);
+    for (; next < items.length && hasRoom(); next += batch) {
+      panel.append(...items.slice(next, next + batch).map(render));
+    }
   };
   panel.replaceChildren();
   if (first > 0) {
     const earlier = element('button', { class: 'more' }, `Show earlier ones (${count(first)})`);
-    earlier.onclick = () => fill(panel, items, render, Math.max(first - pageSize, 0));
+    earlier.onclick = () => fill(panel, items, render, Math.max(first - batch, 0));
     panel.append(earlier);
   }
   panel.scrollTop = 0;
-  panel.onscroll = () => panel.scrollTop + 2 * panel.clientHeight >= panel.scrollHeight && more();
+  panel.onscroll = more;
   more();
 }
 
@@ -52,7 +55,7 @@ function changeRow(c) {
 
 function edgeRows(edges = [], from = 0) {
   const row = ([f, n]) => element('div', { class: 'row call edge' }, span(), span(), span(count(n)), span(percent(n)), nameCell(f));
-  const to = from + (from ? 10 * pageSize : shownEdges), rows = edges.slice(from, to).map(row);
+  const to = from + (from ? moreEdges : shownEdges), rows = edges.slice(from, to).map(row);
   if (to < edges.length) {
     const more = element('button', { class: 'more' }, `${count(edges.length - to)} more`);
     more.onclick = () => more.replaceWith(...edgeRows(edges, to));
