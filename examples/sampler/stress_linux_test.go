@@ -44,16 +44,18 @@ func TestAThousandThreads(t *testing.T) {
 		}
 		nearlyAll(t, profiletest.Weights(p), ";in_thread", ";start_thread;work;in_thread")
 	}
-	check(record(t, program, "threads"))
-	check(record(t, "--unwind", "fp", program, "threads").asNobody())
+	const politely = "renice -n 19 $$ >/dev/null" // or the tests of other packages would starve
+	needRoot(t)
+	check(record(t, program, "threads").under(politely))
+	check(record(t, "--unwind", "fp", program, "threads").under(politely).asNobody())
 
-	crowd := command(t, program, "threads")
+	crowd := command(t, program, "threads").under(politely)
 	stdin, err := crowd.StdinPipe()
 	testenv.Must(t, err)
 	crowd.start().await(&crowd.stdout, "ready")
 	pid := strconv.Itoa(crowd.Process.Pid)
 	record(t, "--pid", pid).under("ulimit -n 100").expect(1, "raise `ulimit -n`")
-	r := record(t, "--pid", pid)
+	r := record(t, "--pid", pid).under(politely)
 	r.start().await(&r.stderr, "recording process")
 	stdin.Close()
 	check(r)
