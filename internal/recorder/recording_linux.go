@@ -34,11 +34,12 @@ type Config struct {
 // A Recording is a process that is being sampled. Call Run next. Any goroutine
 // may use the controls, which take effect at once, and do nothing after Run.
 type Recording struct {
-	mu      sync.Mutex
-	session *perfevent.Session
-	builder *Builder
-	err     error // ends the recording
-	ended   bool
+	mu       sync.Mutex
+	session  *perfevent.Session
+	builder  *Builder
+	err      error // ends the recording
+	ended    bool
+	stepBack func() // from runAhead
 }
 
 // Start starts cmd and records it from its first instruction.
@@ -94,6 +95,7 @@ func begin(c Config, executable string, args []string, connect func(*Recording) 
 		session.Close()
 		return nil, err
 	}
+	r.stepBack = runAhead() // only now, or the command would inherit it
 	if c.Paused {
 		session.Pause()
 	}
@@ -162,14 +164,24 @@ func (r *Recording) Snapshot() (s *Snapshot) {
 	return s
 }
 
-// drain runs ahead of the threads that it samples, if it is allowed to. Its own
-// thread ends with it, so that nothing else gets that priority.
-func (r *Recording) drain(ctx context.Context) {
-	const highest = -20
-	runtime.LockOSThread()
-	if unix.Setpriority(unix.PRIO_PROCESS, 0, highest) != nil {
-		runtime.UnlockOSThread()
+// runAhead puts us before the threads that we sample, if that is allowed, until
+// undo is called. It takes all our threads, as draining waits for the garbage collector's.
+func runAhead() (undo func()) {
+	set := func(nice int) {
+		for _, tid := range procfs.Threads(os.Getpid()) {
+			unix.Setpriority(unix.PRIO_PROCESS, tid, nice)
+		}
 	}
+	const highest = -20
+	inverted, err := unix.Getpriority(unix.PRIO_PROCESS, 0) // the system call gives 20 - nice
+	if err != nil {
+		return func() {}
+	}
+	set(highest)
+	return func() { set(20 - inverted) }
+}
+
+func (r *Recording) drain(ctx context.Context) {
 	for going := true; going; {
 		r.session.Wait(drainEvery)
 		going = false
@@ -189,9 +201,7 @@ func (r *Recording) Run(ctx context.Context) (*Snapshot, error) {
 		r.session.Wake()
 		close(woken)
 	})
-	var drainer sync.WaitGroup
-	drainer.Go(func() { r.drain(ctx) })
-	drainer.Wait()
+	r.drain(ctx)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	end := perfevent.Now()
@@ -202,6 +212,7 @@ func (r *Recording) Run(ctx context.Context) (*Snapshot, error) {
 		<-woken
 	}
 	r.session.Close()
+	r.stepBack()
 	if n := r.session.Throttled; n > 0 {
 		r.builder.options.Warn(fmt.Sprintf("the kernel paused sampling %d times because the rate is too high for it: lower --rate", n))
 	}
