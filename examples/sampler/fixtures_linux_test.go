@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -42,6 +43,13 @@ func needRoot(t *testing.T) {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		testenv.Missing(t, "root")
+	}
+}
+
+func needTwoCPUs(t *testing.T) {
+	t.Helper()
+	if runtime.NumCPU() < 2 {
+		testenv.Missing(t, "a second CPU")
 	}
 }
 

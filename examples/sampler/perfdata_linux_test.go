@@ -100,8 +100,31 @@ func TestPerfDataEqualsPerfReport(t *testing.T) {
 	}
 }
 
-func TestPerfDataThatIsCutOrOutdated(t *testing.T) {
-	needKernelNames(t)
+// perf writes out one CPU after another, so what a cut leaves depends on where the program ran.
+func TestPerfDataThatIsCut(t *testing.T) {
+	needTwoCPUs(t)
+	hop := func(function string) string { return compile(t, "hop", "-no-pie", "-DFUNCTION="+function) }
+	parent, child := hop("in_parent"), hop("in_child")
+	for _, flags := range []string{"-g", "-g -o -"} {
+		wholeAndCut := func(programs ...string) (whole, cut map[string]float64) {
+			data := testenv.PerfRecordWith(t, flags, append([]string{testenv.Tool(t, "taskset"), "-c", "0"}, programs...)...)
+			content, err := os.ReadFile(data)
+			testenv.Must(t, err)
+			r := convert(t, profiletest.Save(t, content[:len(content)*2/3|1])).expect(0, "is not whole", "cut short", "may lack some CPUs")
+			return profiletest.Weights(convert(t, data).expect(0).file(converted)), profiletest.Weights(r.file(converted))
+		}
+		_, cut := wholeAndCut(child)
+		atLeast(t, cut, ";main;in_child$", 30)
+
+		// The child runs at the parent's addresses. The cut takes its exec, unless perf was slow to fall asleep.
+		whole, cut := wholeAndCut(parent, child)
+		atLeast(t, whole, ";main;in_child$", 200)
+		atLeast(t, cut, ";(0x40[0-9a-f]{4}|in_child)$", 30)
+		testenv.Equal(t, "samples with the parent's names", matching(cut, "in_parent"), 0)
+	}
+}
+
+func TestPerfDataThatIsOutdated(t *testing.T) {
 	program := compile(t, "split")
 	for _, flags := range []string{"-g", "-g -o -"} {
 		data := testenv.PerfRecordWith(t, flags, program, "400")
@@ -109,8 +132,6 @@ func TestPerfDataThatIsCutOrOutdated(t *testing.T) {
 		atLeast(t, weights, ";main;calls_heavy;heavy$", 200)
 		content, err := os.ReadFile(data)
 		testenv.Must(t, err)
-		cut := convert(t, profiletest.Save(t, content[:len(content)*2/3|1])).expect(0, "is not whole", "cut short")
-		atLeast(t, profiletest.Weights(cut.file(converted)), ";main;calls_heavy;heavy$", 30)
 
 		kept := t.TempDir()
 		testenv.Run(t, "cp", program, kept)
@@ -122,6 +143,10 @@ func TestPerfDataThatIsCutOrOutdated(t *testing.T) {
 		}
 		testenv.Run(t, "cp", filepath.Join(kept, "split"), program)
 	}
+}
+
+func TestPerfDataWithOnlyFramePointers(t *testing.T) {
+	needKernelNames(t)
 	withRegisters := testenv.PerfRecordWith(t, "-g --user-regs", compile(t, "stacks"), "leaf")
 	nearlyAll(t, profiletest.Weights(convert(t, withRegisters).expect(0).file(converted)), "leaf$", ";main;(calls_leaf;)?leaf$|calls_leaf$")
 	weights := profiletest.Weights(convert(t, testenv.PerfRecord(t, compile(t, "syscalls"))).expect(0).file(converted))

@@ -102,9 +102,7 @@ func TestFewFileDescriptors(t *testing.T) {
 }
 
 func TestSomeCPUs(t *testing.T) {
-	if runtime.NumCPU() < 2 {
-		testenv.Missing(t, "a second CPU")
-	}
+	needTwoCPUs(t)
 	program, taskset := compile(t, "split"), testenv.Tool(t, "taskset")
 	// The command leaves the only CPU that the sampler may use.
 	atLeast(t, profiletest.Weights(record(t, taskset, "-c", "1", program, "200").under("taskset -pc 0 $$ >/dev/null").expect(0).profile()), ";main;", 140)

@@ -110,6 +110,30 @@ func TestEveryCutIsNoticed(t *testing.T) {
 	testenv.Equal(t, "samples before the fault", profiletest.Threads(p)[0].SampleCount(), 1)
 }
 
+func TestAForkNearACutMayHaveBecomeAnotherProgram(t *testing.T) {
+	childRuns := func(pid, ms uint64) []byte {
+		child := pid | pid<<32
+		return slices.Concat(record(7, 0, words(pid|7<<32, pid|7<<32, 0, task, ms*1e6)), record(9, 2, words(child, (ms+1)*1e6, 2, 1<<64-512, 0x1000+pid)))
+	}
+	whole := file(slices.Concat(mapping(1), childRuns(8, 2), endOfRound, sample(4), endOfRound, childRuns(9, 5), sample(9)))
+	const features = 24
+	for cut, want := range map[int]struct {
+		err    string
+		stacks []string
+	}{
+		features:     {"it is cut short", []string{"0x4", "0x8", "0x9", "0x9"}},
+		features + 1: {"it is cut short, and its last 3ms may lack some CPUs' samples and libraries", []string{"0x1009", "0x4", "0x8"}},
+	} {
+		p, err := convert(whole[:len(whole)-cut])
+		testenv.Equal(t, "the error", err.Error(), want.err)
+		weights := map[string]float64{}
+		for _, leaf := range want.stacks {
+			weights["[truncated];"+leaf]++
+		}
+		testenv.Equal(t, want.err, profiletest.Weights(p), weights)
+	}
+}
+
 func FuzzConvert(f *testing.F) {
 	tasks := slices.Concat(record(3, 1<<13, words(task, 'a', task, 1)), record(7, 0, words(8|7<<32, 8|7<<32, 0, task, 2)), record(4, 0, words(task, task, 0, task, 9e6)))
 	f.Add(slices.Concat(pipeStart, record(80, 0, words(11, 1|4<<32, 'a')), mapping(1), sample(2), endOfRound, tasks))

@@ -53,13 +53,26 @@ func (f *File) describe(record []byte) error {
 	return nil
 }
 
+// A Handler receives the records of a File.
+type Handler interface {
+	perfevent.Handler
+	// Incomplete comes before the last records of a file that breaks off. perf
+	// writes out one CPU after another, so some CPUs may be missing from here on.
+	Incomplete()
+}
+
 // Replay gives h the kernel's records in the order of their times, with the
 // registers of the mask. If it fails, h has had all that came before the fault.
-func (f *File) Replay(h perfevent.Handler, registers uint64) error {
+func (f *File) Replay(h Handler, registers uint64) error {
 	f.decoder.Handler, f.decoder.Registers = h, registers
 	r := &replay{File: f, sorter: sorter{decoder: &f.decoder}}
 	err := r.run()
-	if err == nil && (f.records.offset < f.size || f.cutInFeatures) {
+	if err == nil && f.records.offset < f.size {
+		err = ErrCutShort
+	}
+	if err != nil {
+		h.Incomplete()
+	} else if f.cutInFeatures {
 		err = ErrCutShort
 	}
 	return cmp.Or(err, r.sorter.finish())

@@ -71,6 +71,9 @@ type Builder struct {
 	latest  time.Duration // of any sample
 	swept   time.Duration // when binaries last were
 
+	incomplete bool          // any record may be missing, without a word
+	wholeUntil time.Duration // what latest was when that began
+
 	scratch stack
 }
 
@@ -148,3 +151,6 @@ func (b *Builder) Lost(l *perfevent.Lost) {
 	b.history.losses = append(b.history.losses, loss{b.time(l.Time), l.Count})
 	b.doubtClocks()
 }
+
+// Incomplete notes that the records of some CPUs may be missing from here on.
+func (b *Builder) Incomplete() { b.incomplete, b.wholeUntil = true, b.latest }

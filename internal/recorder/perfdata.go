@@ -50,6 +50,9 @@ func Convert(f *perfdata.File, written time.Time, preferences Preferences) (Resu
 		registers = options.Arch.PerfMask
 	}
 	err := f.Replay(b, registers)
+	if b.incomplete && b.latest > b.wholeUntil {
+		err = fmt.Errorf("%w, and its last %v may lack some CPUs' samples and libraries", err, (b.latest - b.wholeUntil).Round(time.Millisecond))
+	}
 	result := b.Finish(b.options.Epoch + int64(b.latest)).Result()
 	if o := result.Profile.Options(); !f.ClockZero.IsZero() {
 		o.Start = f.ClockZero.Add(time.Duration(b.options.Epoch))

@@ -78,8 +78,10 @@ func (b *Builder) Fork(t *perfevent.Task) {
 	parent := b.thread(perfevent.Origin{PID: t.ParentPID, TID: t.ParentTID, Time: t.Time})
 	if t.PID != t.ParentPID {
 		child := b.addProcess(parent.process.name, t.Origin)
-		child.code = parent.process.code.clone()
-		child.code.version = child.serial
+		if !b.incomplete { // or we might miss its exec, and give another program the parent's names
+			child.code = parent.process.code.clone()
+			child.code.version = child.serial
+		}
 	} else {
 		b.endThread(parent.process, t.TID, t.Time) // if the exit of its tid was lost
 	}
