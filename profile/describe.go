@@ -6,6 +6,7 @@ import (
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/symtab"
 )
 
@@ -51,7 +52,7 @@ func (p *Profile) describe(infos []FrameInfo, key frameKey) []FrameInfo {
 	case labelSpace:
 		infos = append(infos, FrameInfo{Function: p.text(offset)})
 	case unmappedSpace:
-		infos = append(infos, FrameInfo{Function: hexName(uint64(s.index())<<32 | uint64(offset))})
+		infos = append(infos, FrameInfo{Function: hexname.Of(uint64(s.index())<<32 | uint64(offset))})
 	case siteSpace:
 		infos = append(infos, p.describeSite(p.sites.Rows[offset]))
 	case librarySpace:
@@ -75,7 +76,7 @@ func (p *Profile) describeAddress(infos []FrameInfo, lib, address uint32) []Fram
 	if symbol, ok := p.libraries[lib].symbol(address); ok {
 		info.Function, info.Symbol = symtab.Demangle(symbol.Name), symbol
 	} else {
-		info.Function = hexName(uint64(address))
+		info.Function = hexname.Of(uint64(address))
 	}
 	return append(infos, info)
 }

@@ -3,11 +3,11 @@ package profile
 import (
 	"cmp"
 	"math"
-	"strconv"
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
 )
@@ -116,20 +116,12 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		if info.Module == p.libraryIDs.Rows[lib-1].Name {
 			info.Module = ""
 		}
-		if s.symbol == 0 && isHexName(info.Function, uint64(info.Address)) {
+		if s.symbol == 0 && hexname.IsOf(info.Function, uint64(info.Address)) {
 			info.Function = "" // as unnamed as one that never had a name
 		}
 	}
 	s.function, s.module = p.intern(info.Function), p.intern(info.Module)
 	return s
-}
-
-func hexName(address uint64) string { return "0x" + strconv.FormatUint(address, 16) }
-
-// isHexName does not allocate.
-func isHexName(name string, address uint64) bool {
-	var room [18]byte
-	return name == string(strconv.AppendUint(append(room[:0], "0x"...), address, 16))
 }
 
 // describeSite is the inverse of makeSite.
@@ -144,7 +136,7 @@ func (p *Profile) describeSite(s site) FrameInfo {
 		info.Symbol = symtab.Symbol{Address: s.symbolAddress, Size: s.symbolSize, Name: p.text(s.symbol)}
 		info.Module = cmp.Or(info.Module, p.libraryIDs.Rows[s.library-1].Name)
 		if info.Function == "" {
-			info.Function = hexName(uint64(s.address))
+			info.Function = hexname.Of(uint64(s.address))
 		}
 	}
 	return info

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -33,14 +32,6 @@ func (r *run) reading(input []byte) *run {
 func (r *run) file(name string) *profile.Profile {
 	r.t.Helper()
 	return profiletest.ReadFile(r.t, filepath.Join(r.Dir, name))
-}
-
-func gzipped(content []byte) []byte {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	w.Write(content)
-	w.Close()
-	return out.Bytes()
 }
 
 type reportPart struct {
@@ -86,7 +77,7 @@ func TestInputsAreRecognisedByContent(t *testing.T) {
 		{goroutines.Bytes(), "pprof"}, {traced.Bytes(), "Go execution trace"}, {twoProcesses(t), ""}, {append([]byte("\ufeff\r\n"), twoProcesses(t)...), ""},
 		{[]byte("{main};work 2\n"), "folded stacks"}, {[]byte("\n\x20a;b 2\n" + strings.Repeat("c 1\n", 20)), "folded stacks"},
 	} {
-		for _, r := range []*run{convert(t, profiletest.Save(t, c.content)), convert(t, "-").reading(gzipped(c.content))} {
+		for _, r := range []*run{convert(t, profiletest.Save(t, c.content)), convert(t, "-").reading(profiletest.Gzipped(c.content))} {
 			testenv.Equal(t, "format", r.expect(0).file(converted).Options().ImportedFrom, c.want)
 			testenv.Equal(t, c.want+" has no time axis", strings.Contains(r.stderr.String(), "there are no times"), c.want == "pprof" || c.want == "folded stacks")
 		}

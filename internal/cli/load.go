@@ -8,9 +8,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/pflag"
 
+	"github.com/fxprof/fxprof/internal/compressed"
 	"github.com/fxprof/fxprof/internal/input"
 	"github.com/fxprof/fxprof/internal/safefile"
 )
@@ -78,14 +78,10 @@ func asItIs(path string, format input.Format, in *inputFlags) *io.SectionReader 
 
 // viewerReads is true for plain JSON, and for that under one layer of gzip.
 func viewerReads(file io.Reader) bool {
-	in := bufio.NewReader(file)
-	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
-		inflated, err := gzip.NewReader(in)
-		if err != nil {
-			return false
-		}
-		in = bufio.NewReader(inflated)
+	content, _, err := compressed.Gunzip(bufio.NewReader(file))
+	if err != nil {
+		return false
 	}
-	first, _ := in.ReadByte()
+	first, _ := bufio.NewReader(content).ReadByte()
 	return first == '{'
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/internal/recorder"
 	"github.com/fxprof/fxprof/internal/report"
 )
@@ -18,7 +19,7 @@ const topFunctions = 5
 const fewLost = 16
 
 func printSummary(result recorder.Result) {
-	part := report.New(result.Profile, report.Options{}).Parts[0]
+	part := report.New(result.Profile, report.Options{Depth: 1}).Parts[0]
 	start, end := result.Profile.TimeRange()
 	sayf("%s in %v, %d lost", count(int(part.Total), "sample"), (end - start).Round(time.Millisecond), result.Lost)
 	if result.Lost > fewLost {
@@ -39,7 +40,7 @@ func printSummary(result recorder.Result) {
 func unnamedModules(part *report.Part) (names []string) {
 	shares := map[string]float64{}
 	for _, f := range part.Functions {
-		if f.Module != "" && strings.HasPrefix(f.Name, "0x") {
+		if f.Module != "" && hexname.Is(f.Name) {
 			shares[f.Module] += part.Percent(f.Self)
 		}
 	}

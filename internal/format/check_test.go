@@ -2,7 +2,6 @@ package format_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -228,20 +227,12 @@ func (e *endless) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-func gzipped(data []byte) []byte {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	w.Write(data)
-	w.Close()
-	return out.Bytes()
-}
-
 func TestWhatIsRefused(t *testing.T) {
 	file := sound(t)
 	version := func(v string) io.Reader {
 		return bytes.NewReader(mutated(t, file, "meta.preprocessedProfileVersion", v))
 	}
-	badChecksum := gzipped(file)
+	badChecksum := profiletest.Gzipped(file)
 	badChecksum[len(badChecksum)-6]++
 	for want, in := range map[string]io.Reader{
 		"the input is empty":                    strings.NewReader(""),
@@ -257,7 +248,7 @@ func TestWhatIsRefused(t *testing.T) {
 		`"x" where the end should be`:           strings.NewReader(string(file) + "x"),
 		`"N" where a value should be (in a[1],`: strings.NewReader(`{"a":[1,NaN]}`),
 		"deeper than the limit of 64":           repeating(`{"a":`, "["),
-		"white space is longer than the limit":  &bomb{head: gzipped([]byte("{")), body: gzipped(bytes.Repeat([]byte(" "), 1<<20))},
+		"white space is longer than the limit":  &bomb{head: profiletest.Gzipped([]byte("{")), body: profiletest.Gzipped(bytes.Repeat([]byte(" "), 1<<20))},
 		"string is longer than the limit of 64": repeating(`{"a":"`, "a"),
 		"number is longer than the limit":       repeating(`{"a":`, "1"),
 		"more than the limit of 4194304 parts":  repeating(`{"meta":{"categories":[`, "{},"),
@@ -284,7 +275,7 @@ func (b *bomb) Read(into []byte) (int, error) {
 
 func TestEveryTruncationIsAnError(t *testing.T) {
 	plain := sound(t)
-	for _, file := range [][]byte{plain, gzipped(plain)} {
+	for _, file := range [][]byte{plain, profiletest.Gzipped(plain)} {
 		for n := 10; n < len(file); n++ {
 			_, err := format.Decode(bytes.NewReader(file[:n]))
 			testenv.ErrorHas(t, err, "cut short")

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	json "github.com/goccy/go-json"
-	"github.com/klauspost/compress/gzip"
 
+	"github.com/fxprof/fxprof/internal/compressed"
 	"github.com/fxprof/fxprof/internal/jsonstream"
 	"github.com/fxprof/fxprof/internal/tables"
 )
@@ -53,12 +53,10 @@ func decode(in io.Reader, quickly bool) (*Document, error) {
 
 func uncompressed(in io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(in)
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		inflated, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, fmt.Errorf("reading the gzip header: %w", err)
-		}
-		buffered = bufio.NewReader(strictEOF{inflated})
+	if content, wasGzip, err := compressed.Gunzip(buffered); err != nil {
+		return nil, err
+	} else if wasGzip {
+		buffered = bufio.NewReader(strictEOF{content})
 	}
 	switch magic, err := buffered.Peek(6); {
 	case err != nil && err != io.EOF:

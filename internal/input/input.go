@@ -15,9 +15,9 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/fxprof/fxprof/internal/compressed"
 	"github.com/fxprof/fxprof/internal/folded"
 	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/internal/perfdata"
@@ -172,22 +172,27 @@ func describeDamage(err error) error {
 
 // decompress takes off up to two layers, as a pprof file that is gzipped once more has.
 func (s *source) decompress(r io.Reader) (*bufio.Reader, error) {
-	const maxLayers, maxWindow = 2, 128 << 20
-	for layers := 0; ; layers++ {
-		in := bufio.NewReaderSize(&sticky{Reader: r}, 64<<10)
-		var err error
-		switch magic, _ := in.Peek(4); {
-		case layers < maxLayers && bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-			r, err = gzip.NewReader(in)
-		case layers < maxLayers && string(magic) == "\x28\xb5\x2f\xfd":
-			r, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-		default:
-			return in, nil
-		}
-		if s.seekable = false; err != nil {
+	const maxLayers = 2
+	buffered := func(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(&sticky{Reader: r}, 64<<10) }
+	in := buffered(r)
+	for range maxLayers {
+		content, wasCompressed, err := removeLayer(in)
+		if err != nil {
 			return nil, describeDamage(err)
+		} else if !wasCompressed {
+			break
 		}
+		in, s.seekable = buffered(content), false
 	}
+	return in, nil
+}
+
+func removeLayer(in *bufio.Reader) (content io.Reader, wasCompressed bool, err error) {
+	if magic, _ := in.Peek(4); string(magic) == "\x28\xb5\x2f\xfd" {
+		content, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(compressed.MaxZstdWindow))
+		return content, true, err
+	}
+	return compressed.Gunzip(in)
 }
 
 // A sticky reader repeats its first error, which a Peek would otherwise use up.

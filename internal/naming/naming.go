@@ -4,10 +4,10 @@ package naming
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
+	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/internal/parallel"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/library/debuginfo"
@@ -62,7 +62,7 @@ func unnamed(p *profile.Profile) (lookups []*Lookup) {
 
 // isUnnamed reports whether a frame is only an address in a library.
 func isUnnamed(f profile.FrameInfo) bool {
-	return f.Library != library.Handle{} && f.Symbol.Name == "" && len(f.Function) > 2 && f.Function[:2] == "0x" && f.Function == fmt.Sprintf("%#x", f.Address)
+	return f.Library != library.Handle{} && f.Symbol.Name == "" && hexname.IsOf(f.Function, uint64(f.Address))
 }
 
 // answered is the symtab.Resolver of a Lookup that has run.

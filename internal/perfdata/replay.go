@@ -7,6 +7,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/fxprof/fxprof/internal/bytescan"
+	"github.com/fxprof/fxprof/internal/compressed"
 	"github.com/fxprof/fxprof/internal/perfevent"
 )
 
@@ -23,9 +24,6 @@ const (
 	recordCompressed  = 81
 	recordCompressed2 = 83
 )
-
-// maxWindow is what zstd's highest level needs.
-const maxWindow = 128 << 20
 
 // describe takes in one of perf's own records.
 func (f *File) describe(record []byte) error {
@@ -90,7 +88,7 @@ type replay struct {
 func (r *replay) run() error {
 	if r.advance(); r.err == nil {
 		// Without concurrency it reads no further than it must, which keeps the two kinds of record in order.
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(compressed.MaxZstdWindow))
 		if err != nil {
 			return err
 		}

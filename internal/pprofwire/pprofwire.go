@@ -10,9 +10,9 @@ import (
 	"io"
 
 	pprof "github.com/google/pprof/profile"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/fxprof/fxprof/internal/bytescan"
+	"github.com/fxprof/fxprof/internal/compressed"
 )
 
 const (
@@ -95,15 +95,11 @@ func Parse(r io.Reader) (*pprof.Profile, error) {
 }
 
 func decompress(r io.Reader) ([]byte, error) {
-	in := bufio.NewReader(r)
-	if magic, _ := in.Peek(2); string(magic) != "\x1f\x8b" {
-		r = in
-	} else if inflated, err := gzip.NewReader(in); err == nil {
-		r = inflated
-	} else {
+	content, _, err := compressed.Gunzip(bufio.NewReader(r))
+	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	data, err := io.ReadAll(io.LimitReader(content, maxSize+1))
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
 	}

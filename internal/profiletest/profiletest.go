@@ -4,6 +4,7 @@ package profiletest
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"os"
 	"path/filepath"
@@ -72,12 +73,21 @@ func ReadFile(t testing.TB, path string) *profile.Profile {
 	return read(t, file)
 }
 
-// Save writes JSON to a new file and returns its path.
-func Save(t testing.TB, json []byte) string {
+// Save writes a new file and returns its path. The name is for the viewer: we go by the content.
+func Save(t testing.TB, content []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "profile.json")
-	testenv.Must(t, os.WriteFile(path, json, 0o666))
+	testenv.Must(t, os.WriteFile(path, content, 0o666))
 	return path
+}
+
+// Gzipped compresses with the standard library, which the product does not use.
+func Gzipped(content []byte) []byte {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	w.Write(content)
+	w.Close()
+	return out.Bytes()
 }
 
 // Folded returns the functions of a stack, root first, as in "main;work".

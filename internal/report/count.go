@@ -22,35 +22,49 @@ func (t *tally) enter(weight float64) {
 	}
 }
 
-func newPart(m measure.Measure, tree *calltree.Tree) *Part {
-	type edge struct {
-		caller, callee int
-		tally
-	}
-	self, totals := make([]float64, len(tree.Functions())), make([]tally, len(tree.Functions()))
-	var edges []edge
-	edgeIndex := map[[2]int32]int{}
-	var path []int // the edge into each open node but the first
+// sumRows returns own and total counts. Functions that share a row count as one.
+func sumRows(tree *calltree.Tree, rows int, rowOf func(function int) int) (self []float64, totals []tally) {
+	self, totals = make([]float64, rows), make([]tally, rows)
 	tree.Walk(cmp.Compare[int], func(node int) {
-		f := tree.Function(node)
-		self[f] += tree.Self[node]
-		totals[f].enter(tree.Total[node])
+		row := rowOf(tree.Function(node))
+		self[row] += tree.Self[node]
+		totals[row].enter(tree.Total[node])
+	}, func(node int) { totals[rowOf(tree.Function(node))].open-- })
+	return self, totals
+}
+
+// A call is an edge between two of a tree's functions.
+type call struct {
+	caller, callee int
+	tally
+}
+
+// sumCalls returns the heaviest first.
+func sumCalls(tree *calltree.Tree) (calls []call) {
+	index := map[[2]int32]int{}
+	var path []int // the call into each open node but the first
+	tree.Walk(cmp.Compare[int], func(node int) {
 		if parent := tree.Parent(node); parent != 0 {
-			key := [2]int32{int32(tree.Function(parent)), int32(f)}
-			i, ok := edgeIndex[key]
+			key := [2]int32{int32(tree.Function(parent)), int32(tree.Function(node))}
+			i, ok := index[key]
 			if !ok {
-				i, edgeIndex[key], edges = len(edges), len(edges), append(edges, edge{caller: int(key[0]), callee: f})
+				i, index[key], calls = len(calls), len(calls), append(calls, call{caller: int(key[0]), callee: int(key[1])})
 			}
-			edges[i].enter(tree.Total[node])
+			calls[i].enter(tree.Total[node])
 			path = append(path, i)
 		}
-	}, func(node int) {
-		if totals[tree.Function(node)].open--; len(path) > 0 {
-			edges[path[len(path)-1]].open--
+	}, func(int) {
+		if len(path) > 0 {
+			calls[path[len(path)-1]].open--
 			path = path[:len(path)-1]
 		}
 	})
+	slices.SortStableFunc(calls, func(a, b call) int { return cmp.Compare(b.total, a.total) })
+	return calls
+}
 
+func newPart(m measure.Measure, tree *calltree.Tree) *Part {
+	self, totals := sumRows(tree, len(tree.Functions()), func(function int) int { return function })
 	part := &Part{Measure: m, Total: tree.Total[0], tree: tree, index: slices.Repeat([]int{-1}, len(self))}
 	var order []int
 	for f := range self {
@@ -69,8 +83,7 @@ func newPart(m measure.Measure, tree *calltree.Tree) *Part {
 		part.index[f], part.Functions[i] = i, Function{Function: tree.Functions()[f], Self: self[f], Total: totals[f].total}
 	}
 	part.tellNamesakesApart()
-	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(b.total, a.total) })
-	for _, e := range edges {
+	for _, e := range sumCalls(tree) {
 		if from, to := part.index[e.caller], part.index[e.callee]; from >= 0 && to >= 0 && e.total != 0 {
 			part.Functions[from].Callees = append(part.Functions[from].Callees, Edge{to, e.total})
 			part.Functions[to].Callers = append(part.Functions[to].Callers, Edge{from, e.total})

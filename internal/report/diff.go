@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/fxprof/fxprof/internal/hexname"
 )
 
 // A Difference is how a Part differs from an earlier one.
@@ -65,16 +66,12 @@ func difference(base, now *Part) *Difference {
 			}
 			rows[i] = index[key]
 		}
-		selves, totals := make([]float64, len(changes)), make([]tally, len(changes))
-		p.tree.Walk(cmp.Compare[int], func(node int) {
-			if i := p.index[p.tree.Function(node)]; i >= 0 {
-				selves[rows[i]] += p.tree.Self[node]
-				totals[rows[i]].enter(p.tree.Total[node])
+		unlisted := len(changes)
+		selves, totals := sumRows(p.tree, unlisted+1, func(function int) int {
+			if i := p.index[function]; i >= 0 {
+				return rows[i]
 			}
-		}, func(node int) {
-			if i := p.index[p.tree.Function(node)]; i >= 0 {
-				totals[rows[i]].open--
-			}
+			return unlisted
 		})
 		for i, row := range slices.Backward(rows) {
 			set(&changes[row], i, rounded(selves[row]), rounded(totals[row].total))
@@ -101,7 +98,7 @@ func soleModules(p *Part) map[string]string {
 	modules, several := map[string]string{}, map[string]bool{}
 	for i := range p.Functions {
 		f := &p.Functions[i]
-		if module, seen := modules[f.Name]; several[f.Name] || seen && module != f.Module || strings.HasPrefix(f.Name, "0x") {
+		if module, seen := modules[f.Name]; several[f.Name] || seen && module != f.Module || hexname.Is(f.Name) {
 			several[f.Name] = true
 			delete(modules, f.Name)
 		} else {

@@ -12,6 +12,7 @@ import (
 	"github.com/fxprof/fxprof/internal/ehframe"
 	"github.com/fxprof/fxprof/internal/elffile"
 	"github.com/fxprof/fxprof/internal/gotab"
+	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
 )
@@ -181,7 +182,7 @@ func (r *Resolver) resolveNative(rel uint32, chain []symtab.Location) symtab.Res
 		name = r.demangle(parent.Name)
 	}
 	if f, ok := r.frames.Find(r.base() + uint64(rel)); !named && ok && f.Start >= r.base() {
-		symbol = r.symbolOf(f.Start, f.End, fmt.Sprintf("%#x", f.Start-r.base()))
+		symbol = r.symbolOf(f.Start, f.End, hexname.Of(f.Start-r.base()))
 	}
 	// The symbol's name is the better one: DWARF has only the bare name of a static
 	// C++ function, and the internal alias of many a libc function.

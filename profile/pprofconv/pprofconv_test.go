@@ -8,8 +8,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"runtime"
 	runtimepprof "runtime/pprof"
 	"slices"
@@ -75,12 +73,6 @@ func write(t *testing.T, p *profile.Profile) []byte {
 	return out.Bytes()
 }
 
-func saved(t *testing.T, file []byte) string {
-	path := filepath.Join(t.TempDir(), "profile.pb.gz")
-	testenv.Must(t, os.WriteFile(path, file, 0o666))
-	return path
-}
-
 func parse(t *testing.T, file []byte) *pprof.Profile {
 	t.Helper()
 	p, err := pprof.ParseData(file)
@@ -103,11 +95,11 @@ func TestTotalsEqualPprofs(t *testing.T) {
 			for name, sums := range got {
 				got[name] = [2]float64{math.Round(sums[0] * c.perWeight), math.Round(sums[1] * c.perWeight)}
 			}
-			want := testenv.PprofTop(t, saved(t, file), "-sample_index="+c.sampleType, "-unit="+c.unit)
+			want := testenv.PprofTop(t, profiletest.Save(t, file), "-sample_index="+c.sampleType, "-unit="+c.unit)
 			if testenv.Equal(t, "totals", got, want); len(want) == 0 {
 				t.Error("pprof lists nothing")
 			}
-			testenv.Equal(t, "in pprof again", testenv.PprofTop(t, saved(t, write(t, p)), "-unit="+c.unit), want)
+			testenv.Equal(t, "in pprof again", testenv.PprofTop(t, profiletest.Save(t, write(t, p)), "-unit="+c.unit), want)
 		})
 	}
 }
@@ -200,9 +192,9 @@ func TestAddressesWithoutNames(t *testing.T) {
 func TestALabelSplitsTracks(t *testing.T) {
 	file := fromRuntime()["cpu"]
 	p := read(t, file, pprofconv.Options{SplitBy: "user"})
-	out := saved(t, write(t, p))
+	out := profiletest.Save(t, write(t, p))
 	for _, user := range []string{"ann", "bob"} {
-		want := testenv.PprofTop(t, saved(t, file), "-unit=ms", "-tagfocus=user="+user)
+		want := testenv.PprofTop(t, profiletest.Save(t, file), "-unit=ms", "-tagfocus=user="+user)
 		i := slices.IndexFunc(profiletest.Threads(p), func(th *profile.Thread) bool { return th.Name() == "user="+user })
 		if i < 0 {
 			t.Fatalf("%s has no track", user)
@@ -227,7 +219,7 @@ func TestWriteLabelsEachSample(t *testing.T) {
 		testenv.Equal(t, "sample", fmt.Sprint(s.Value, s.Label, s.NumLabel),
 			fmt.Sprintf("[1 1000000 64] map[process_language:[rust] process_name:[server] thread_name:[worker]] map[process_id:[10] thread_id:[%d]]", 11+i))
 	}
-	testenv.Equal(t, "top", testenv.PprofTop(t, saved(t, file), "-symbolize=local"), map[string][2]float64{"f(int)": {1, 1}, "f(double)": {1, 1}, "0x63": {1, 1}})
+	testenv.Equal(t, "top", testenv.PprofTop(t, profiletest.Save(t, file), "-symbolize=local"), map[string][2]float64{"f(int)": {1, 1}, "f(double)": {1, 1}, "0x63": {1, 1}})
 	var tracks []string
 	for th := range read(t, file, pprofconv.Options{}).Threads() {
 		tracks = append(tracks, fmt.Sprint(th.Process().Name(), th.Process().PID(), th.Process().Label(library.LanguageLabel), th.TID(), th.Name()))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -99,7 +100,7 @@ func (ls *locations) frames(l *pprof.Location) []frame.Frame {
 		}
 		at.Library, at.Address = ls.library(l.Mapping, base), uint32(l.Address-base)
 		if base != ls.libraries[l.Mapping].BaseAVMA { // the offset from a base of our own would mean nothing
-			at.Function = fmt.Sprintf("%#x", l.Address)
+			at.Function = hexname.Of(l.Address)
 		}
 	} else if l.Mapping != nil {
 		at.Module = ls.libraries[l.Mapping].Name

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -125,7 +126,7 @@ func (s *stacks) location(frames []profile.FrameInfo) *pprof.Location {
 	if leaf := frames[len(frames)-1]; leaf.Library != (library.Handle{}) {
 		at := s.place(leaf)
 		l.Mapping, l.Address = s.mapping(at), at.base+uint64(leaf.Address)
-		unnamed := leaf.Function == fmt.Sprintf("%#x", leaf.Address) || leaf.Function == fmt.Sprintf("%#x", l.Address)
+		unnamed := hexname.IsOf(leaf.Function, uint64(leaf.Address)) || hexname.IsOf(leaf.Function, l.Address)
 		if unnamed && len(frames) == 1 && !at.madeUp && leaf.File == "" {
 			return l // as it came, for pprof to name
 		}

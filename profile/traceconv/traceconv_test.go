@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
@@ -38,12 +36,6 @@ func read(t *testing.T, file []byte, options traceconv.Options) *profile.Profile
 	p, err := traceconv.Read(bytes.NewReader(file), options)
 	testenv.Must(t, err)
 	return p
-}
-
-func saved(t *testing.T, content []byte) string {
-	path := filepath.Join(t.TempDir(), "file")
-	testenv.Must(t, os.WriteFile(path, content, 0o666))
-	return path
 }
 
 // track returns the index of a group's track in the program, or in goroutine time.
@@ -86,7 +78,7 @@ func TestATimeline(t *testing.T) {
 	const spin = "github.com/fxprof/fxprof/internal/profiletest.Spin"
 	own := track(t, p, here+"handler", 1)
 	v := profiletest.View(t, p)
-	want := testenv.PprofTop(t, saved(t, cpu.Bytes()), "-sample_index=samples")[spin]
+	want := testenv.PprofTop(t, profiletest.Save(t, cpu.Bytes()), "-sample_index=samples")[spin]
 	if got := v.Functions(own)[spin]; got != (profiletest.Counts{Self: want[0], Total: want[1]}) || want[1] == 0 {
 		t.Errorf("Spin has %v, and in pprof %v", got, want)
 	}
@@ -152,8 +144,8 @@ func TestTenThousandBusyGoroutines(t *testing.T) {
 	}
 
 	// Each way to the time spent receiving must agree with that of go tool trace.
-	blocked := testenv.Run(t, "go", "tool", "trace", "-pprof=sync", saved(t, file))
-	want := testenv.PprofTop(t, saved(t, []byte(blocked)), "-unit=ns", "-focus=runtime.chanrecv")[here+"relay"][1]
+	blocked := testenv.Run(t, "go", "tool", "trace", "-pprof=sync", profiletest.Save(t, file))
+	want := testenv.PprofTop(t, profiletest.Save(t, []byte(blocked)), "-unit=ns", "-focus=runtime.chanrecv")[here+"relay"][1]
 	name := fmt.Sprintf("%srelay ×%d", here, goroutines)
 	inSamples := profiletest.Totals(p, threads[track(t, p, name, 2)])["[chan receive]"][0] * 1e6
 	var inMarkers time.Duration
