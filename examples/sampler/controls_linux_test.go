@@ -71,7 +71,7 @@ func TestAPauseLeavesTheMiddlePhaseOut(t *testing.T) {
 		markers = append(markers, fmt.Sprint(m.Name, " ", m.Duration >= 100))
 	}
 	testenv.Equal(t, "markers", markers, []string{"Section true", "Paused true", "Section true"})
-	if cpu := v.Tracks()[0].CPUMs; cpu > 250 {
+	if cpu := v.Tracks()[0].CPUMs; cpu > 250+r.stolenMs() {
 		t.Errorf("the main thread has %v ms of CPU, and ran for 200 outside the pause", cpu)
 	}
 	for section, want := range map[string]string{"1": "first", "last": "plugin_work third", "1-2": "first plugin_work third"} {
@@ -132,14 +132,16 @@ func TestDelayDurationAndLast(t *testing.T) {
 		}
 		return first, last
 	}
-	if first, last := span(record(t, "--delay", "200ms", "-d", "0.3", program, "1000").expect(0).profile()); first < 200*time.Millisecond || last < 400*time.Millisecond || last-first > 700*time.Millisecond {
+	r := record(t, "--delay", "200ms", "-d", "0.3", program, "1000").expect(0)
+	if first, last := span(r.profile()); first < 200*time.Millisecond || last < 400*time.Millisecond-r.stolen || last-first > 700*time.Millisecond+r.stolen {
 		t.Errorf("with a delay there are samples from %v to %v", first, last)
 	}
-	p := record(t, "--last", "300ms", "--wall", program, "1000").expect(0, "SIGUSR1 pauses and saves").profile()
-	if first, last := span(p); first < 650*time.Millisecond || last-first > 300*time.Millisecond || last-first < 150*time.Millisecond || len(profiletest.Threads(p)) != 1 {
+	r = record(t, "--last", "300ms", "--wall", program, "1000").expect(0, "SIGUSR1 pauses and saves")
+	p := r.profile()
+	if first, last := span(p); first < 650*time.Millisecond || last-first > 300*time.Millisecond || last-first < 150*time.Millisecond-r.stolen || len(profiletest.Threads(p)) != 1 {
 		t.Errorf("the last 300 ms have samples from %v to %v, on %d tracks", first, last, len(profiletest.Threads(p)))
 	}
-	r := record(t, program, "400")
+	r = record(t, program, "400")
 	r.Env = append(os.Environ(), "JPROF_FLAGS=JP_START JP_CIRCULAR=8000 JP_RTC_HZ=8192")
 	if p = r.expect(0).profile(); p.Options().Interval != time.Second/8192 || profiletest.Threads(p)[0].SampleCount() > 8000/24 {
 		t.Errorf("8000 bytes hold %d samples, one each %v", profiletest.Threads(p)[0].SampleCount(), p.Options().Interval)

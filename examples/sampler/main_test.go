@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -60,7 +61,24 @@ type run struct {
 	*exec.Cmd
 	t              *testing.T
 	stdout, stderr transcript
+
+	stolenBefore time.Duration
+	// stolen is what a hypervisor took from the CPUs between start and expect. Such
+	// time has no samples, and a thread's own clock leaves it out.
+	stolen time.Duration
 }
+
+func stolenSinceBoot() time.Duration {
+	const column, tick = 8, 10 * time.Millisecond
+	stat, _ := os.ReadFile("/proc/stat")
+	if fields := strings.Fields(string(stat)); len(fields) > column {
+		ticks, _ := strconv.ParseInt(fields[column], 10, 64)
+		return time.Duration(ticks) * tick
+	}
+	return 0
+}
+
+func (r *run) stolenMs() float64 { return float64(r.stolen.Milliseconds()) }
 
 func command(t *testing.T, name string, args ...string) *run {
 	r := &run{Cmd: exec.Command(name, args...), t: t}
@@ -70,6 +88,7 @@ func command(t *testing.T, name string, args ...string) *run {
 
 func (r *run) start() *run {
 	r.t.Helper()
+	r.stolenBefore = stolenSinceBoot()
 	testenv.Must(r.t, r.Start())
 	watchdog := time.AfterFunc(2*time.Minute, func() { r.Process.Kill() })
 	r.t.Cleanup(func() {
@@ -95,6 +114,7 @@ func (r *run) expect(status int, said ...string) *run {
 		r.start()
 	}
 	r.Wait()
+	r.stolen = stolenSinceBoot() - r.stolenBefore
 	if got := r.ProcessState.ExitCode(); got != status {
 		r.t.Fatalf("%v: exit status %d, want %d\n%s%s", r.Args, got, status, &r.stdout, &r.stderr)
 	}

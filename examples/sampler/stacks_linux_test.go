@@ -40,7 +40,7 @@ func TestTheViewerNamesTheFunctionsWithoutTheBinary(t *testing.T) {
 	functions := v.Functions(0)
 	threeToOne(t, functions["split!heavy"].Self, functions["split!light"].Self, 1200)
 	threeToOne(t, functions["split!calls_heavy"].Total, functions["split!calls_light"].Total, 1200)
-	if cpu := v.Tracks()[0].CPUMs; cpu < 450 || cpu > 900 {
+	if cpu := v.Tracks()[0].CPUMs; cpu < 450 || cpu > 900+r.stolenMs() {
 		t.Errorf("%v ms of CPU, want about 600", cpu)
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -82,21 +81,35 @@ func TestAutoDecidesOnceAndWarnsOnce(t *testing.T) {
 	}
 }
 
+// sleepsThreeToOne is for "stacks nap". Stolen time makes a sleep end late, and takes samples from the rest.
+func sleepsThreeToOne(t *testing.T, r *run, asleep, awake float64) {
+	t.Helper()
+	if asleep < 880 || asleep > 990+r.stolenMs() || awake < max(230-r.stolenMs(), 0.7*r.usedMs()) || awake > 390+r.stolenMs() {
+		t.Errorf("%v samples asleep and %v awake, want 900 and 300; it used %v ms, and %v was stolen", asleep, awake, r.usedMs(), r.stolen)
+	}
+}
+
+// usedMs is the CPU time that "stacks" has printed.
+func (r *run) usedMs() float64 {
+	r.t.Helper()
+	used, err := strconv.ParseFloat(strings.TrimSpace(r.stdout.String()), 64)
+	testenv.Must(r.t, err)
+	return used
+}
+
 func TestWallTime(t *testing.T) {
 	needKernelNames(t)
 	program := compile(t, "stacks", "-fomit-frame-pointer")
 	r := record(t, "--wall", program, "nap").expect(0)
 	v := profiletest.ViewFile(t, r.output())
 	functions := v.Functions(0)
-	threeToOne(t, functions["stacks!nap"].Total, functions["stacks!busy"].Total, 1200)
-	if blocked := v.Categories(0)["Blocked"]; math.Abs(blocked-900) > 90 {
-		t.Errorf("%v blocked samples, want 900", blocked)
-	}
+	sleepsThreeToOne(t, r, functions["stacks!nap"].Total, functions["stacks!busy"].Total)
+	sleepsThreeToOne(t, r, v.Categories(0)["Blocked"], functions["stacks!busy"].Total)
 	nearlyAll(t, profiletest.Weights(r.profile()), ";nap", fromStart+`nap;.*nanosleep.*schedule`)
 
 	r = record(t, "--wall", program, "nap").asNobody().expect(0, `a plain "blocked" frame`)
 	weights := profiletest.Weights(r.profile())
-	threeToOne(t, weights["blocked"], matching(weights, ";busy")+weights["preempted"], 1200)
+	sleepsThreeToOne(t, r, weights["blocked"], matching(weights, ";busy")+weights["preempted"])
 	if guessed := matching(weights, ";nap"); guessed > 5 {
 		t.Errorf("%v samples are in nap", guessed)
 	}
@@ -105,14 +118,14 @@ func TestWallTime(t *testing.T) {
 // At this rate, counting periods would give multiples of 100 ms.
 func TestCPUTimeComesFromContextSwitches(t *testing.T) {
 	r := record(t, "--rate", "10", "--wall", compile(t, "stacks"), "nap").expect(0)
-	used, _ := strconv.ParseFloat(strings.TrimSpace(r.stdout.String()), 64)
+	used := r.usedMs()
 	var sum time.Duration
 	odd := map[time.Duration]bool{}
 	for s := range profiletest.Threads(r.profile())[0].Samples() {
 		sum, odd[s.CPU%(100*time.Millisecond)] = sum+s.CPU, true
 	}
 	// What runs after the last sample is in none.
-	if ms := sum.Seconds() * 1000; ms < used-110 || ms > used*1.5 || len(odd) < 2 {
+	if ms := sum.Seconds() * 1000; ms < used-110 || ms > used*1.5+r.stolenMs() || len(odd) < 2 {
 		t.Errorf("%v of CPU, and the thread counted %v ms; the odd parts are %v", sum, used, slices.Collect(maps.Keys(odd)))
 	}
 }

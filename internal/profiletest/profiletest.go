@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -123,16 +122,19 @@ func Totals(p *profile.Profile, threads ...*profile.Thread) map[string][2]float6
 	return totals
 }
 
-// Spin uses the CPU for a while, in a function that profiles can find.
+// Spin lasts at least d, in a function that profiles can find. It also takes a
+// step for each 4 ns of d, so that it gets samples on a busy machine too. It touches
+// no memory, as the time that the race detector spends is in no Go function.
 //
 //go:noinline
-func Spin(d time.Duration) {
-	var n atomic.Int64
-	for end := time.Now().Add(d); time.Now().Before(end); {
-		for range 100_000 {
-			n.Add(1)
+func Spin(d time.Duration) (n uint64) {
+	const batch = 1_000_000
+	for end, steps := time.Now().Add(d), d/4; steps > 0 || time.Now().Before(end); steps -= batch {
+		for range batch {
+			n = n*31 + n>>7 + 1
 		}
 	}
+	return n
 }
 
 // Threads returns the threads of all processes.

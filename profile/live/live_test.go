@@ -113,10 +113,10 @@ func TestHandler(t *testing.T) {
 		for !trace.IsEnabled() {
 			time.Sleep(time.Millisecond)
 		}
-		work("served")
 		if response, err := http.Get(server.URL); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusConflict {
 			t.Errorf("a second request got %v, %v", response, err)
 		}
+		work("served")
 	})
 	status, body := get("?seconds=1.5")
 	worker.Wait()

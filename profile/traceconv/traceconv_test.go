@@ -203,19 +203,23 @@ func sleep(done *sync.WaitGroup) {
 }
 
 //go:noinline
-func descend(depth int, stop <-chan struct{}) {
+func descend(depth int, arrived *sync.WaitGroup, stop <-chan struct{}) {
 	if depth == 0 {
+		arrived.Done()
 		<-stop
 	} else {
-		descend(depth-1, stop)
+		descend(depth-1, arrived, stop)
 	}
 }
 
 func TestGoroutinesFromBeforeTheTrace(t *testing.T) {
 	stop := make(chan struct{})
+	var arrived sync.WaitGroup
 	for range 100 {
-		go descend(200, stop)
+		arrived.Add(1)
+		go descend(200, &arrived, stop)
 	}
+	arrived.Wait()
 	time.Sleep(100 * time.Millisecond)
 	alive := runtime.NumGoroutine()
 	p := read(t, traced(t, func() { time.Sleep(2 * time.Second) }), traceconv.Options{})
