@@ -5,7 +5,6 @@ import (
 	"debug/dwarf"
 	"io"
 	"math"
-	"path"
 	"slices"
 	"sync"
 
@@ -21,6 +20,7 @@ type unitReader struct {
 	origins   *sync.Map // from dwarf.Offset to function, shared by all units
 
 	files     []*dwarf.LineFile
+	paths     paths
 	positions []position // one for each address
 	scopes    []*scope   // the innermost at each address
 	seeker    *dwarf.Reader
@@ -49,6 +49,7 @@ func (u *unitReader) readLines() error {
 	if r == nil {
 		return err
 	}
+	u.paths = newPaths(u.unit, r)
 	previous, row := dwarf.LineEntry{EndSequence: true}, dwarf.LineEntry{}
 	discarded := false // the sequence is that of code which the linker dropped
 	for {
@@ -152,10 +153,7 @@ func (u *unitReader) chain(i int) (chain []symtab.Location) {
 func (u *unitReader) location(f function, at position) symtab.Location {
 	l := symtab.Location{Function: f.name, StartLine: f.startLine, Line: bounded(int64(at.line)), Column: bounded(int64(at.column))}
 	if at.file != nil {
-		l.File = at.file.Name
-		if dir, _ := u.unit.Val(dwarf.AttrCompDir).(string); !path.IsAbs(l.File) && path.IsAbs(dir) {
-			l.File = path.Join(dir, l.File)
-		}
+		l.File = u.paths.of(at.file)
 	}
 	return l
 }

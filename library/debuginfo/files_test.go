@@ -52,7 +52,7 @@ func shown(t *testing.T, r symtab.Resolver, address uint64) string {
 	}
 	var names []string
 	for _, l := range answers[0].Locations {
-		names = append(names, position(l.Function, l.File, l.Line))
+		names = append(names, position(l.Function, filepath.Base(l.File), l.Line))
 	}
 	return strings.Join(names, "; ")
 }
