@@ -59,7 +59,7 @@ func TestAPauseLeavesTheMiddlePhaseOut(t *testing.T) {
 	r := recordPhases(t, "")
 	r.after(1, syscall.SIGUSR1, "saved profile.json.gz")
 	testenv.Equal(t, "at the pause", phasesIn(t, r.profile()), "first")
-	if first := profiletest.ViewFile(t, r.output()).Functions(0)["phases!first"]; first.Total < 60 {
+	if first := profiletest.ViewFile(t, r.output()).FunctionsWithPrefix(0, "phases!")["phases!first"]; first.Total < 60 {
 		t.Errorf("the viewer has %v", first)
 	}
 	r.after(2, syscall.SIGALRM, "sampling section 2")

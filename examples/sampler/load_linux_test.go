@@ -77,7 +77,7 @@ func TestAFileOfSamplysGetsItsNames(t *testing.T) {
 	r.expect(0, "ssh -N -L ")
 
 	named := convert(t, path).expect(0)
-	testenv.Equal(t, "after convert", profiletest.ViewFile(t, filepath.Join(named.Dir, converted)).Functions(track)["split!heavy"].Self, functions[i].SelfSamples)
+	testenv.Equal(t, "after convert", profiletest.ViewFile(t, filepath.Join(named.Dir, converted)).FunctionsWithPrefix(track, "split!")["split!heavy"].Self, functions[i].SelfSamples)
 	top := command(t, sampler, "report", path, "--json").expect(0).parts()[0].Functions[0]
 	testenv.Equal(t, "in the report", fmt.Sprint(top.Name, top.Self), fmt.Sprint("heavy", functions[i].SelfSamples))
 }

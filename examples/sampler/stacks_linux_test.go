@@ -37,7 +37,7 @@ func TestTheViewerNamesTheFunctionsWithoutTheBinary(t *testing.T) {
 	r := record(t, "--rate", "2000", "--", program, "600").expect(0, "saved profile.json.gz", "profiler.firefox.com")
 	testenv.Must(t, os.Remove(program))
 	v := profiletest.ViewFile(t, r.output())
-	functions := v.Functions(0)
+	functions := v.FunctionsWithPrefix(0, "split!")
 	threeToOne(t, functions["split!heavy"].Self, functions["split!light"].Self, 1200)
 	threeToOne(t, functions["split!calls_heavy"].Total, functions["split!calls_light"].Total, 1200)
 	if cpu := v.Tracks()[0].CPUMs; cpu < 450 || cpu > 900+r.stolenMs() {
@@ -74,7 +74,7 @@ func TestKernelFramesLieBeneathUserFrames(t *testing.T) {
 		}
 	}
 	v := profiletest.ViewFile(t, r.output())
-	if read := v.Functions(0)["[kernel.kallsyms]!vfs_read"].Total; read < 200 || v.Categories(0)["Kernel"] < read || inVDSO < 50 {
+	if read := v.FunctionsWithPrefix(0, "[kernel.kallsyms]!")["[kernel.kallsyms]!vfs_read"].Total; read < 200 || v.Categories(0)["Kernel"] < read || inVDSO < 50 {
 		t.Errorf("%v samples in vfs_read and %v named in the vdso, of %v", read, inVDSO, v.Categories(0))
 	}
 }

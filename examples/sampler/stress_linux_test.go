@@ -21,7 +21,7 @@ import (
 func TestHundredsOfShortChildren(t *testing.T) {
 	program := compile(t, "split")
 	// A Go parent has a label, which must not give its idle children tracks.
-	r := record(t, "--unwind", "dwarf", testenv.BuildGo(t, "spawn", nil, "./testdata/spawn"), "sh", "-c", `seq 400 | xargs -P 8 -n 1 true; "$0" 200`, program).expect(0)
+	r := record(t, "--unwind", "dwarf", testenv.BuildGo(t, "spawn", nil, "./testdata/spawn"), "sh", "-c", `seq 400 | xargs -P 8 -n 1 true; "$0" 800`, program).expect(0)
 	threads := profiletest.Threads(r.profile())
 	for _, th := range threads {
 		if th.SampleCount() == 0 {
@@ -64,7 +64,7 @@ func TestAThousandThreads(t *testing.T) {
 func TestRecursionFiveThousandDeep(t *testing.T) {
 	r := record(t, compile(t, "stacks"), "recurse", "5000").expect(0)
 	nearlyAll(t, profiletest.Weights(r.profile()), ";spin", `^\[truncated\](;recurse){100,};spin`)
-	if recurse := profiletest.ViewFile(t, r.output()).Functions(0)["stacks!recurse"]; recurse.Total < 200 || recurse.Total > 1000 {
+	if recurse := profiletest.ViewFile(t, r.output()).FunctionsWithPrefix(0, "stacks!")["stacks!recurse"]; recurse.Total < 200 || recurse.Total > 1000 {
 		t.Errorf("the viewer has %+v", recurse)
 	}
 }
@@ -95,7 +95,9 @@ func TestFewFileDescriptors(t *testing.T) {
 		script += compile(t, "split", fmt.Sprintf("-Wl,--build-id=0x%08x", i+1)) + " 40;"
 	}
 	r := record(t, "sh", "-c", script).under(fmt.Sprint("ulimit -n ", 18+4*runtime.NumCPU())).expect(0)
-	nearlyAll(t, profiletest.Weights(r.profile()), `^_start;.*;main;|0x`, fromStart+"calls_")
+	p := r.profile()
+	programs := slices.DeleteFunc(profiletest.Threads(p), func(th *profile.Thread) bool { return th.Name() != "split" }) // the shell has no symbols
+	nearlyAll(t, profiletest.Weights(p, programs...), `^_start;.*;main;|0x`, fromStart+"calls_")
 	if strings.Contains(r.stderr.String(), "missing") {
 		t.Error(&r.stderr)
 	}

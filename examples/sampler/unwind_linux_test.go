@@ -102,7 +102,7 @@ func TestWallTime(t *testing.T) {
 	program := compile(t, "stacks", "-fomit-frame-pointer")
 	r := record(t, "--wall", program, "nap").expect(0)
 	v := profiletest.ViewFile(t, r.output())
-	functions := v.Functions(0)
+	functions := v.FunctionsWithPrefix(0, "stacks!")
 	sleepsThreeToOne(t, r, functions["stacks!nap"].Total, functions["stacks!busy"].Total)
 	sleepsThreeToOne(t, r, v.Categories(0)["Blocked"], functions["stacks!busy"].Total)
 	nearlyAll(t, profiletest.Weights(r.profile()), ";nap", fromStart+`nap;.*nanosleep.*schedule`)

@@ -140,8 +140,17 @@ func (v *Viewer) FunctionList(thread int, flags ...string) []Function {
 // Functions is FunctionList by name, as in "libc.so!memcpy". No two may have the same.
 func (v *Viewer) Functions(thread int, flags ...string) map[string]Counts {
 	v.t.Helper()
+	return v.FunctionsWithPrefix(thread, "", flags...)
+}
+
+// FunctionsWithPrefix is for a real recording, where samples may land in namesakes anywhere else.
+func (v *Viewer) FunctionsWithPrefix(thread int, prefix string, flags ...string) map[string]Counts {
+	v.t.Helper()
 	counts := map[string]Counts{}
 	for _, f := range v.FunctionList(thread, flags...) {
+		if !strings.HasPrefix(f.NameWithLibrary, prefix) {
+			continue
+		}
 		if _, twice := counts[f.NameWithLibrary]; twice {
 			v.t.Errorf("the viewer lists %s twice", f.NameWithLibrary)
 		}

@@ -79,7 +79,7 @@ func TestATimeline(t *testing.T) {
 	own := track(t, p, here+"handler", 1)
 	v := profiletest.View(t, p)
 	want := testenv.PprofTop(t, profiletest.Save(t, cpu.Bytes()), "-sample_index=samples")[spin]
-	if got := v.Functions(own)[spin]; got != (profiletest.Counts{Self: want[0], Total: want[1]}) || want[1] == 0 {
+	if got := v.FunctionsWithPrefix(own, spin)[spin]; got != (profiletest.Counts{Self: want[0], Total: want[1]}) || want[1] == 0 {
 		t.Errorf("Spin has %v, and in pprof %v", got, want)
 	}
 	markers := map[string]profiletest.Marker{}
