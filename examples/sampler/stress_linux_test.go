@@ -141,8 +141,13 @@ func TestOutputThatFails(t *testing.T) {
 	rescued := regexp.MustCompile(`it is in (\S+) instead`).FindStringSubmatch(r.stderr.String())
 	atLeast(t, profiletest.Weights(profiletest.ReadFile(t, rescued[1])), "heavy", 30)
 
-	r = record(t, compile(t, "split"), "80").under(`exec 2> >(exit); wait $!`).expect(0) // nobody hears our messages
-	atLeast(t, profiletest.Weights(r.profile()), "heavy", 30)
+	listener, messages, err := os.Pipe()
+	testenv.Must(t, err)
+	defer messages.Close()
+	listener.Close()
+	r = record(t, compile(t, "split"), "80")
+	r.Stderr = messages
+	atLeast(t, profiletest.Weights(r.expect(0).profile()), "heavy", 30)
 }
 
 func onlyEarlier(t *testing.T, r *run) {

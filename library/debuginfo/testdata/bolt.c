@@ -19,7 +19,7 @@ static __attribute__((noipa)) void work(int rare, int n) {
 }
 
 int main(int argc, char **argv) {
-	for (int round = 0; round < 20; round++)
+	for (int round = 0; round < (argc > 1 ? 60 : 20); round++)
 		work(argc > 1, 5000000);
 	return 0;
 }
