@@ -69,7 +69,7 @@ func (r *run) under(script string) *run {
 	return r
 }
 
-// keptUp does not ask for 0 lost: some kernels drop a sample or two with the rings empty, under perf too.
+// keptUp allows no overflow. It does not ask for 0 lost: some kernels drop samples with the rings empty, under perf too.
 func (r *run) keptUp() *run {
 	r.t.Helper()
 	if strings.Contains(r.stderr.String(), "could not keep up") {

@@ -144,3 +144,11 @@ func TestLostEventsAreCounted(t *testing.T) {
 		}
 	}
 }
+
+// At this rate some kernels count samples as lost. The rings hold the whole run, so we cannot be to blame.
+func TestAHighRateIsNoOverflow(t *testing.T) {
+	needRoot(t)
+	r := record(t, "--rate", "20000", "--unwind", "fp", compile(t, "split"), "120").expect(0).keptUp()
+	said := r.stderr.String()
+	testenv.Equal(t, "the kernel is blamed in "+said, strings.Contains(said, "there was room"), !strings.Contains(said, ", 0 lost"))
+}

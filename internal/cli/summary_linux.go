@@ -15,15 +15,14 @@ import (
 
 const topFunctions = 5
 
-// fewLost is more than some kernels drop now and then with the rings nearly empty, which no setting cures.
-const fewLost = 16
-
 func printSummary(result recorder.Result) {
 	part := report.New(result.Profile, report.Options{Depth: 1}).Parts[0]
 	start, end := result.Profile.TimeRange()
 	sayf("%s in %v, %d lost", count(int(part.Total), "sample"), (end - start).Round(time.Millisecond), result.Lost)
-	if result.Lost > fewLost {
+	if result.Overflowed {
 		sayf("we could not keep up, and some stacks may lack names: lower --rate, or raise `ulimit -l`")
+	} else if result.Lost > 0 {
+		sayf("the kernel dropped those although there was room for them: a lower --rate may help")
 	}
 	flat := part.Flat()
 	for _, i := range flat[:min(len(flat), topFunctions)] {

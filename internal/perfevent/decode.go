@@ -135,7 +135,7 @@ func (d *Decoder) Decode(record []byte) error {
 	case recordLost:
 		f.U64() // the event's id
 		count := f.U64()
-		deliver = func() { d.lose(origin.Time, count) }
+		deliver = func() { d.lose(&Lost{Time: origin.Time, Count: count}) }
 	case recordThrottle:
 		deliver = func() { d.Throttled++ }
 	}
@@ -146,9 +146,9 @@ func (d *Decoder) Decode(record []byte) error {
 	return nil
 }
 
-func (d *Decoder) lose(time int64, count uint64) {
-	d.Lost += count
-	d.Handler.Lost(&Lost{time, count})
+func (d *Decoder) lose(l *Lost) {
+	d.Lost += l.Count
+	d.Handler.Lost(l)
 }
 
 func decodeMmap(f *bytescan.Scanner, kind uint32, misc uint16, time int64) *Mmap {

@@ -70,8 +70,10 @@ type Task struct {
 	ParentPID, ParentTID int
 }
 
-// Lost says that the kernel has dropped records because a ring was full.
+// Lost says that the kernel has dropped records.
 type Lost struct {
 	Time  int64
 	Count uint64
+	// HadRoom says that no ring was full. Some kernels drop samples at a high rate all the same.
+	HadRoom bool
 }

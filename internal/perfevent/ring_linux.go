@@ -16,6 +16,7 @@ type ring struct {
 	memory []byte
 	// control is the first page of memory. The kernel shares it, hence unsafe and the atomics.
 	control *unix.PerfEventMmapPage
+	filled  bool // at some time it may have had no room for a record
 }
 
 // minRing holds the largest record twice.
@@ -47,7 +48,7 @@ func mapAll(fds []int, size int) (rings []*ring, err error) {
 			unmapAll(rings)
 			return nil, err
 		}
-		rings = append(rings, &ring{cursor{data: memory[page:]}, memory, (*unix.PerfEventMmapPage)(unsafe.Pointer(&memory[0]))})
+		rings = append(rings, &ring{cursor: cursor{data: memory[page:]}, memory: memory, control: (*unix.PerfEventMmapPage)(unsafe.Pointer(&memory[0]))})
 	}
 	return rings, nil
 }
@@ -62,4 +63,8 @@ func unmapAll(rings []*ring) {
 func (r *ring) refresh() { r.head = atomic.LoadUint64(&r.control.Data_head) }
 
 // release lets the kernel overwrite what the cursor has read.
-func (r *ring) release() { atomic.StoreUint64(&r.control.Data_tail, r.tail) }
+func (r *ring) release() {
+	used := atomic.LoadUint64(&r.control.Data_head) - r.control.Data_tail
+	r.filled = r.filled || used+maxRecord > uint64(len(r.data))
+	atomic.StoreUint64(&r.control.Data_tail, r.tail)
+}

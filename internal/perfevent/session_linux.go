@@ -3,6 +3,7 @@ package perfevent
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -219,7 +220,7 @@ func (s *Session) Stop() error {
 		}
 	}
 	if lost > s.Lost {
-		s.lose(Now(), lost-s.Lost)
+		s.lose(&Lost{Time: Now(), Count: lost - s.Lost, HadRoom: !slices.ContainsFunc(s.rings, func(r *ring) bool { return r.filled })})
 	}
 	return nil
 }

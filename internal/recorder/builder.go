@@ -148,7 +148,7 @@ func (b *Builder) keepsTime(event *perfevent.Event) bool {
 
 // Lost notes where records are missing.
 func (b *Builder) Lost(l *perfevent.Lost) {
-	b.history.losses = append(b.history.losses, loss{b.time(l.Time), l.Count})
+	b.history.losses = append(b.history.losses, loss{b.time(l.Time), l.Count, !l.HadRoom})
 	b.doubtClocks()
 }
 

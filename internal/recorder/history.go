@@ -18,8 +18,9 @@ type history struct {
 }
 
 type loss struct {
-	time  time.Duration
-	count uint64
+	time     time.Duration
+	count    uint64
+	overflow bool
 }
 
 // open is the end of a section that has none yet.

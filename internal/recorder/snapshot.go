@@ -93,6 +93,8 @@ func (b *Builder) Finish(now int64) *Snapshot {
 type Result struct {
 	Profile *profile.Profile
 	Lost    uint64 // events of any kind
+	// Overflowed says that some were lost because we did not keep up.
+	Overflowed bool
 }
 
 // Empty reports whether the Snapshot has no samples.
@@ -116,7 +118,7 @@ func (s *Snapshot) Result() Result {
 	p.SetTimeRange(s.history.since, max(s.end, s.history.since))
 	showBusiest(threads, threads[first])
 	s.symbolicate(p)
-	return Result{p, lost}
+	return Result{p, lost, slices.ContainsFunc(s.history.losses, func(l loss) bool { return l.overflow })}
 }
 
 func (s *Snapshot) join() *profile.Profile {
