@@ -119,12 +119,13 @@ func TestAFullDiskLeavesTheEarlierFile(t *testing.T) {
 }
 
 // The command stops the sampler and fills the rings. Whether the kernel gets to
-// report that in a record depends on whether the command then runs on.
+// report that in a record depends on whether the command then runs on that CPU again.
 func TestLostEventsAreCounted(t *testing.T) {
-	program := compile(t, "split")
-	for _, then := range []string{`"$0" 80`, "exit"} {
-		r := record(t, "--rate", "20000", "sh", "-c", `kill -STOP $PPID; "$0" 1000; kill -CONT $PPID; `+then, program).
-			under("ulimit -l 0").asNobody().expect(0, "could not keep up")
+	needTwoCPUs(t)
+	program, taskset := compile(t, "split"), testenv.Tool(t, "taskset")
+	for _, then := range []string{`"$1" -c 1 "$0" 80`, "exit"} {
+		r := record(t, "--rate", "20000", "--unwind", "fp", "sh", "-c", `kill -STOP $PPID; "$1" -c 1 "$0" 1000; kill -CONT $PPID; `+then, program, taskset).
+			under("ulimit -l 0; taskset -pc 0 $$ >/dev/null").asNobody().expect(0, "could not keep up")
 		match := regexp.MustCompile(`(\d+) samples in .*, (\d+) lost`).FindStringSubmatch(r.stderr.String())
 		kept, _ := strconv.ParseFloat(match[1], 64)
 		lost, _ := strconv.ParseFloat(match[2], 64)
