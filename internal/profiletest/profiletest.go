@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -127,14 +128,15 @@ func Totals(p *profile.Profile, threads ...*profile.Thread) map[string][2]float6
 // no memory, as the time that the race detector spends is in no Go function.
 //
 //go:noinline
-func Spin(d time.Duration) (n uint64) {
+func Spin(d time.Duration) {
 	const batch = 1_000_000
+	var n uint64
 	for end, steps := time.Now().Add(d), d/4; steps > 0 || time.Now().Before(end); steps -= batch {
 		for range batch {
 			n = n*31 + n>>7 + 1
 		}
 	}
-	return n
+	runtime.KeepAlive(n)
 }
 
 // Threads returns the threads of all processes.
