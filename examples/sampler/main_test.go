@@ -88,6 +88,7 @@ func command(t *testing.T, name string, args ...string) *run {
 
 func (r *run) start() *run {
 	r.t.Helper()
+	r.Env = append(r.Environ(), "HOME="+r.Dir) // the user's may have perf's copies of our programs
 	r.stolenBefore = stolenSinceBoot()
 	testenv.Must(r.t, r.Start())
 	watchdog := time.AfterFunc(2*time.Minute, func() { r.Process.Kill() })
