@@ -140,6 +140,8 @@ func TestPerfDataThatIsOutdated(t *testing.T) {
 		testenv.Equal(t, "those names, through a pipe", matching(profiletest.Weights(convert(t, "-").reading(content).expect(0, "names are missing in split").file(converted)), `\bmain;`), 0)
 		if flags == "-g" { // a pipe has no build ids
 			testenv.Equal(t, "with a copy", profiletest.Weights(convert(t, data, "--symbol-dir", kept).expect(0).file(converted)), weights)
+			cached := convert(t, data).under(`perf buildid-cache -a "` + kept + `/split"`)
+			testenv.Equal(t, "with perf's copy", profiletest.Weights(cached.expect(0).file(converted)), weights)
 		}
 		testenv.Run(t, "cp", filepath.Join(kept, "split"), program)
 	}
