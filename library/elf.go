@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/fxprof/fxprof/internal/elfnote"
+	"github.com/fxprof/fxprof/internal/object/elfnote"
 )
 
 var elfArchs = map[elf.Machine]string{

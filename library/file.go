@@ -8,7 +8,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
 )
 
 // FromFile describes an ELF, Mach-O or PE file. The address fields are as

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/elffile"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 	"github.com/fxprof/fxprof/symtab"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/internal/tables"
 )
 
@@ -78,8 +78,8 @@ func (t *categoryTable) add(info CategoryInfo, group uint32) categoryID {
 // up to 256, the built-in "Other" included.
 func (p *Profile) InternCategory(name string, color Color) Category {
 	const call = "InternCategory"
-	if !slices.Contains(format.CategoryColors, string(color)) {
-		p.misuse(call, "category %q: %q is not one of the colours %v", name, color, format.CategoryColors)
+	if !slices.Contains(processed.CategoryColors, string(color)) {
+		p.misuse(call, "category %q: %q is not one of the colours %v", name, color, processed.CategoryColors)
 		color = Grey
 	}
 	return p.category(p.internCategory(call, CategoryInfo{Name: valid(name), Color: color}))
@@ -110,8 +110,8 @@ func (p *Profile) internCategory(call string, info CategoryInfo) categoryID {
 		return 0
 	}
 	if info.Subcategory == "" {
-		if len(t.groups) == format.MaxCategories {
-			p.misuse(call, "category %q: a profile holds at most %d categories", info.Name, format.MaxCategories)
+		if len(t.groups) == processed.MaxCategories {
+			p.misuse(call, "category %q: a profile holds at most %d categories", info.Name, processed.MaxCategories)
 			return 0
 		}
 		return t.add(info, uint32(len(t.groups)))
@@ -121,8 +121,8 @@ func (p *Profile) internCategory(call string, info CategoryInfo) categoryID {
 		return 0
 	}
 	group := t.place(parent).category
-	if len(t.groups[group]) == format.MaxSubcategories {
-		p.misuse(call, "subcategory %q: a category holds at most %d", info.Subcategory, format.MaxSubcategories)
+	if len(t.groups[group]) == processed.MaxSubcategories {
+		p.misuse(call, "subcategory %q: a category holds at most %d", info.Subcategory, processed.MaxSubcategories)
 		return parent
 	}
 	return t.add(info, group)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/processed"
 )
 
 // CounterInfo describes a [Counter] and how it is drawn. Only Name is needed.
@@ -114,10 +114,10 @@ func (info CounterInfo) withDefaults() CounterInfo {
 }
 
 func (info CounterInfo) check() error {
-	err := cmp.Or(oneOf(info.Color, format.GraphColors), oneOf(cmp.Or(info.Markers, InMarkerChart), format.Locations))
+	err := cmp.Or(oneOf(info.Color, processed.GraphColors), oneOf(cmp.Or(info.Markers, InMarkerChart), processed.Locations))
 	for _, row := range info.Tooltip {
 		if row != (TooltipRow{}) {
-			err = cmp.Or(err, oneOf(row.Source, format.TooltipSources), oneOf(row.format().Unit, format.TooltipUnits))
+			err = cmp.Or(err, oneOf(row.Source, processed.TooltipSources), oneOf(row.format().Unit, processed.TooltipUnits))
 		}
 	}
 	return err
@@ -130,20 +130,20 @@ func oneOf[S ~string](s S, allowed []string) error {
 	return nil
 }
 
-func (row TooltipRow) format() *format.TooltipFormat {
+func (row TooltipRow) format() *processed.TooltipFormat {
 	switch row.Unit {
 	case "":
-		return &format.TooltipFormat{Unit: "number"}
+		return &processed.TooltipFormat{Unit: "number"}
 	case UnitPower, UnitEnergy:
-		return &format.TooltipFormat{Unit: "number", CO2: "per-watthour", Scale: string(row.Unit)}
+		return &processed.TooltipFormat{Unit: "number", CO2: "per-watthour", Scale: string(row.Unit)}
 	}
-	return &format.TooltipFormat{Unit: string(row.Unit)}
+	return &processed.TooltipFormat{Unit: string(row.Unit)}
 }
 
 const rateGraph, levelGraph = "line-rate", "line-accumulated"
 
-func (info CounterInfo) display() format.Display {
-	d := format.Display{
+func (info CounterInfo) display() processed.Display {
+	d := processed.Display{
 		Graph: levelGraph, Unit: valid(info.Unit), Color: string(info.Color), Label: valid(info.Label),
 		SortWeight: float64(info.SortWeight),
 	}
@@ -154,9 +154,9 @@ func (info CounterInfo) display() format.Display {
 		d.Markers = new(string(info.Markers))
 	}
 	for _, row := range info.Tooltip {
-		out := format.TooltipRow{Type: "separator"}
+		out := processed.TooltipRow{Type: "separator"}
 		if row != (TooltipRow{}) {
-			out = format.TooltipRow{
+			out = processed.TooltipRow{
 				Type: "value", Source: string(row.Source), Format: row.format(), Label: new(valid(row.Label)),
 				NeedsSelection: row.Source == TooltipSelectionTotal || row.Source == TooltipSelectionRate,
 			}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/symtab"
 )
 
@@ -83,7 +83,7 @@ func (p *Profile) describeAddress(infos []FrameInfo, lib, address uint32) []Fram
 
 func (lib *libraryState) symbol(address uint32) (symtab.Symbol, bool) {
 	symbol, _ := lib.symbols.Lookup(address)
-	symbol.Size = min(symbol.Size, format.MaxAddress)
+	symbol.Size = min(symbol.Size, processed.MaxAddress)
 	return symbol, symbol.Name != ""
 }
 

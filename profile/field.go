@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/internal/tables"
 )
 
@@ -73,12 +73,12 @@ type TableColumn struct {
 
 // A shape is what a value must look like.
 type shape struct {
-	encoding format.Encoding
+	encoding processed.Encoding
 	cells    []shape // of a table's row
 }
 
 func shapeOf(f Format, columns []TableColumn) shape {
-	s := shape{encoding: format.Encodings[string(f)]}
+	s := shape{encoding: processed.Encodings[string(f)]}
 	for _, c := range columns {
 		s.cells = append(s.cells, shapeOf(c.Format, nil))
 	}
@@ -88,7 +88,7 @@ func shapeOf(f Format, columns []TableColumn) shape {
 // standsAlone reports whether the value can be written without the string array
 // and is not a table, as a table's cell or a line of the information panel must.
 func (s shape) standsAlone() bool {
-	return s.encoding != format.Unknown && s.encoding != format.StringIndex && s.encoding != format.Rows
+	return s.encoding != processed.Unknown && s.encoding != processed.StringIndex && s.encoding != processed.Rows
 }
 
 // mismatch returns what s takes, or "" if v is that.
@@ -102,18 +102,18 @@ func (p *Profile) mismatch(s shape, v Value) string {
 		if v.kind != durationValue {
 			return "a Duration"
 		}
-	case e == format.List:
-		if v.kind != listValue || slices.ContainsFunc(v.items, func(item Value) bool { return p.mismatch(shape{encoding: format.Literal}, item) != "" }) {
+	case e == processed.List:
+		if v.kind != listValue || slices.ContainsFunc(v.items, func(item Value) bool { return p.mismatch(shape{encoding: processed.Literal}, item) != "" }) {
 			return "a List of Text"
 		}
-	case e == format.Rows:
+	case e == processed.Rows:
 		if v.kind != listValue || slices.ContainsFunc(v.items, func(row Value) bool { return !p.isRow(s.cells, row) }) {
 			return "a List of rows, each a List with a value for every column"
 		}
 	default:
 		if n, ok := v.Number(); !ok || !finite(n) {
 			return "a finite Number"
-		} else if e != format.Decimal && n != math.Trunc(n) {
+		} else if e != processed.Decimal && n != math.Trunc(n) {
 			return "a whole Number"
 		}
 	}

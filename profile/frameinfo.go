@@ -5,9 +5,9 @@ import (
 	"math"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
 	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
 )
@@ -94,7 +94,7 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		column:        bounded("Column", info.Column, math.MaxInt32),
 		startLine:     bounded("StartLine", info.StartLine, math.MaxInt32),
 		startColumn:   bounded("StartColumn", info.StartColumn, math.MaxInt32),
-		inlineDepth:   uint8(bounded("InlineDepth", info.InlineDepth, format.MaxInlineDepth)),
+		inlineDepth:   uint8(bounded("InlineDepth", info.InlineDepth, processed.MaxInlineDepth)),
 		js:            info.JS,
 		relevantForJS: info.RelevantForJS,
 	}
@@ -106,7 +106,7 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		if info.Library == (library.Handle{}) && (info.Address != 0 || info.Symbol != symtab.Symbol{}) {
 			p.misuse(call, "function %q has the address %#x or a symbol, but no Library", info.Function, info.Address)
 		}
-	case max(info.Address, info.Symbol.Address, info.Symbol.Size) > format.MaxAddress:
+	case max(info.Address, info.Symbol.Address, info.Symbol.Size) > processed.MaxAddress:
 		p.misuse(call, "function %q: the address %#x or its symbol %v is not below 2^31", info.Function, info.Address, info.Symbol)
 	default:
 		s.library, s.address = lib, info.Address

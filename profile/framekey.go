@@ -2,8 +2,8 @@ package profile
 
 import (
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/processed"
 )
 
 // A frameKey is the whole identity of a frame in one word: a row of
@@ -103,7 +103,7 @@ func (p *Profile) plainKeyOf(proc *Process, f handle.Frame) (key frameKey, probl
 		return labelKeys | value, ""
 	case kind == handle.Interned:
 		return value, ""
-	case uint32(value) > format.MaxAddress:
+	case uint32(value) > processed.MaxAddress:
 		return 0, "the frame's relative address is not below 2^31"
 	}
 	return p.libraries[value>>32].addresses | frameKey(uint32(value)), ""

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/library"
 )
@@ -92,7 +92,7 @@ func (p *Profile) mapping(call string, lib uint32, r library.Range, relativeStar
 	if !p.checkRange(call, r) {
 		return tables.Mapping{}, false
 	}
-	if relativeStart > format.MaxAddress || r.End-1-r.Start > format.MaxAddress-relativeStart {
+	if relativeStart > processed.MaxAddress || r.End-1-r.Start > processed.MaxAddress-relativeStart {
 		p.misuse(call, "the range %#x-%#x of %q, from relative address %#x on, passes 2^31",
 			r.Start, r.End, p.libraryIDs.Rows[lib].Name, relativeStart)
 		return tables.Mapping{}, false

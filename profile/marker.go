@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/internal/tables"
 )
 
@@ -80,7 +80,7 @@ func (th *Thread) AddTextMarker(name string, timing Timing, text string) {
 func (th *Thread) addMarker(call string, m Marker, values []Value) {
 	p, c := th.process.profile, &th.markers
 	name := p.intern(m.Name)
-	if m.Name == format.ScreenshotMarker {
+	if m.Name == processed.ScreenshotMarker {
 		p.misuse(call, "the viewer keeps the marker name %q for Firefox", m.Name)
 		return
 	}

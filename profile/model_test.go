@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/format"
-	"github.com/fxprof/fxprof/internal/jsonstream"
+	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 	"github.com/fxprof/fxprof/library"
 )
 
@@ -18,11 +18,11 @@ import (
 // A file whose tables do not fit together is refused, with the JSON path of the
 // first fault.
 func Read(r io.Reader) (*Profile, error) {
-	doc, err := format.DecodeQuickly(r)
+	doc, err := processed.DecodeQuickly(r)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(doc.Problems, func(p format.Problem) bool { return p.Severity == format.Broken }); i >= 0 {
+	if i := slices.IndexFunc(doc.Problems, func(p processed.Problem) bool { return p.Severity == processed.Broken }); i >= 0 {
 		return nil, doc.Problems[i]
 	}
 	l := &loader{doc: doc, p: New(readOptions(&doc.Meta))}
@@ -41,18 +41,18 @@ func Read(r io.Reader) (*Profile, error) {
 
 // A loader builds a profile from a document that is not broken.
 type loader struct {
-	doc *format.Document
+	doc *processed.Document
 	p   *Profile
 
 	categories [][]categoryID // by the file's category and subcategory
 	schemas    map[string]loadedSchema
-	processes  map[format.ID]*Process
+	processes  map[processed.ID]*Process
 
-	tables *format.Tables // of the current thread
-	nodes  []uint32       // one for each of its stacks; nil if they were kept row for row
+	tables *processed.Tables // of the current thread
+	nodes  []uint32          // one for each of its stacks; nil if they were kept row for row
 }
 
-func readOptions(m *format.Meta) Options {
+func readOptions(m *processed.Meta) Options {
 	o := Options{
 		Product: m.Product, Interval: time.Duration(m.Interval), SymbolicateLater: m.Symbolicated != nil && !*m.Symbolicated,
 		OS: m.OS, CPU: m.CPU, LogicalCPUs: int(m.LogicalCPUs), CommandLine: m.Arguments, ImportedFrom: m.ImportedFrom,
@@ -66,7 +66,7 @@ func readOptions(m *format.Meta) Options {
 
 func (l *loader) loadCategories() {
 	p, all := l.p, l.doc.Meta.Categories
-	if i := slices.IndexFunc(all, func(c format.Category) bool { return Color(c.Color) == Grey }); i >= 0 {
+	if i := slices.IndexFunc(all, func(c processed.Category) bool { return Color(c.Color) == Grey }); i >= 0 {
 		p.categories = categoryTable{} // the file's default takes the place of ours
 		p.InternCategory(all[i].Name, Grey)
 	}
@@ -113,7 +113,7 @@ func (l *loader) loadInfo() {
 		for _, entry := range section.Entries {
 			f := Format(entry.Format.Name)
 			value := l.value(shapeOf(f, nil), jsonstream.NewBytesReader(entry.Value).Value())
-			if proc := l.processes[format.ID(section.PID)]; proc != nil && section.PID != "" {
+			if proc := l.processes[processed.ID(section.PID)]; proc != nil && section.PID != "" {
 				proc.SetLabel(entry.Label, value.String())
 			} else {
 				l.p.AddInfo(Info{section.Label, entry.Label, f, value})

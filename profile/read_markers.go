@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/format"
-	"github.com/fxprof/fxprof/internal/jsonstream"
+	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 )
 
 type loadedSchema struct {
@@ -26,28 +26,28 @@ func (l *loader) loadSchemas() {
 }
 
 // readSchema keeps the parts of a schema that are valid.
-func readSchema(raw format.Schema) (s MarkerSchema, fields map[string]int) {
+func readSchema(raw processed.Schema) (s MarkerSchema, fields map[string]int) {
 	s = MarkerSchema{
 		Name: raw.Name, Description: raw.Description, StackBased: raw.StackBased,
 		ChartLabel: raw.ChartLabel, TableLabel: raw.TableLabel, TooltipLabel: raw.TooltipLabel,
 		Display: mapped(raw.Display, func(l string) MarkerLocation { return MarkerLocation(l) }),
-		Fields: mapped(raw.Fields, func(f format.Field) Field {
-			columns := mapped(f.Format.Columns, func(c format.TableColumn) TableColumn { return TableColumn{c.Label, Format(c.Format)} })
+		Fields: mapped(raw.Fields, func(f processed.Field) Field {
+			columns := mapped(f.Format.Columns, func(c processed.TableColumn) TableColumn { return TableColumn{c.Label, Format(c.Format)} })
 			return Field{f.Key, f.Label, Format(f.Format.Name), f.Hidden, columns}
 		}),
-		Graphs: mapped(raw.Graphs, func(g format.Graph) Graph { return Graph{g.Key, GraphType(g.Type), GraphColor(g.Color)} }),
+		Graphs: mapped(raw.Graphs, func(g processed.Graph) Graph { return Graph{g.Key, GraphType(g.Type), GraphColor(g.Color)} }),
 	}.normalized()
 
 	fields = map[string]int{}
-	encodings := map[string]format.Encoding{}
+	encodings := map[string]processed.Encoding{}
 	s.Fields = slices.DeleteFunc(s.Fields, func(f Field) bool {
 		if _, taken := fields[f.Key]; taken || len(fields) == maxFields || f.check() != nil {
 			return true
 		}
-		fields[f.Key], encodings[f.Key] = len(fields), format.Encodings[string(f.Format)]
+		fields[f.Key], encodings[f.Key] = len(fields), processed.Encodings[string(f.Format)]
 		return false
 	})
-	s.Display = slices.DeleteFunc(s.Display, func(l MarkerLocation) bool { return oneOf(l, format.Locations) != nil })
+	s.Display = slices.DeleteFunc(s.Display, func(l MarkerLocation) bool { return oneOf(l, processed.Locations) != nil })
 	s.Graphs = slices.DeleteFunc(s.Graphs, func(g Graph) bool { return g.check(encodings[g.Key]) != nil })
 	if encodings[raw.ColorField].IsText() {
 		s.ColorField = raw.ColorField
@@ -55,7 +55,7 @@ func readSchema(raw format.Schema) (s MarkerSchema, fields map[string]int) {
 	return s, fields
 }
 
-func (l *loader) loadMarkers(th *Thread, t *format.Table) {
+func (l *loader) loadMarkers(th *Thread, t *processed.Table) {
 	names, phases, categories := t.Column("name").Cells(), t.Column("phase").Cells(), t.Column("category").Cells()
 	starts, ends := t.Column("startTime").Cells(), t.Column("endTime").Cells()
 	var values []Value
@@ -88,17 +88,17 @@ func (l *loader) loadMarkers(th *Thread, t *format.Table) {
 // zero Value, or one that the model will refuse.
 func (l *loader) value(s shape, v jsonstream.Value) Value {
 	switch e := s.encoding; {
-	case v.Kind == jsonstream.String && e == format.Literal:
+	case v.Kind == jsonstream.String && e == processed.Literal:
 		return Text(v.Text)
-	case v.Kind == jsonstream.String && (e == format.PID || e == format.TID):
+	case v.Kind == jsonstream.String && (e == processed.PID || e == processed.TID):
 		if n, err := strconv.ParseFloat(v.Text, 64); err == nil {
 			return Number(math.Trunc(n))
 		}
-	case v.Kind == jsonstream.Bool && e == format.Literal:
+	case v.Kind == jsonstream.Bool && e == processed.Literal:
 		return Text(strconv.FormatBool(v.Bool))
-	case v.Kind == jsonstream.Array && e == format.List:
-		return List(mapped(v.Items, func(item jsonstream.Value) Value { return l.value(shape{encoding: format.Literal}, item) })...)
-	case v.Kind == jsonstream.Array && e == format.Rows:
+	case v.Kind == jsonstream.Array && e == processed.List:
+		return List(mapped(v.Items, func(item jsonstream.Value) Value { return l.value(shape{encoding: processed.Literal}, item) })...)
+	case v.Kind == jsonstream.Array && e == processed.Rows:
 		return List(mapped(v.Items, func(row jsonstream.Value) Value {
 			cells := make([]Value, min(len(row.Items), len(s.cells)))
 			for i := range cells {
@@ -112,13 +112,13 @@ func (l *loader) value(s shape, v jsonstream.Value) Value {
 	return Value{}
 }
 
-var decimalsToNanos = map[format.Encoding]int{format.Millis: jsonstream.MilliDecimals, format.Micros: jsonstream.MicroDecimals, format.Nanos: 0}
+var decimalsToNanos = map[processed.Encoding]int{processed.Millis: jsonstream.MilliDecimals, processed.Micros: jsonstream.MicroDecimals, processed.Nanos: 0}
 
-func (l *loader) numericValue(e format.Encoding, n jsonstream.Number) Value {
+func (l *loader) numericValue(e processed.Encoding, n jsonstream.Number) Value {
 	switch {
-	case e == format.Literal:
+	case e == processed.Literal:
 		return Text(strconv.FormatFloat(n.Float(), 'f', -1, 64))
-	case e == format.StringIndex:
+	case e == processed.StringIndex:
 		if i, _, fits := n.Scaled(0); fits && 0 <= i && i < int64(l.tables.Strings.Len()) {
 			return Text(l.tables.Strings.At(i))
 		}
@@ -126,7 +126,7 @@ func (l *loader) numericValue(e format.Encoding, n jsonstream.Number) Value {
 		if nanos, _, fits := n.Scaled(decimalsToNanos[e]); fits {
 			return Duration(time.Duration(nanos))
 		}
-	case e == format.Decimal:
+	case e == processed.Decimal:
 		return Number(n.Float())
 	default:
 		return Number(math.Round(n.Float()))

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/profile"
 )
 

@@ -3,8 +3,8 @@ package profile
 import (
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/symtab"
 )
 
@@ -13,7 +13,7 @@ import (
 // Tables that threads share are kept row for row, duplicates included, so that
 // they are written again as they were. Those of single threads repeat each
 // other, and are interned.
-func (l *loader) useTables(t *format.Tables) {
+func (l *loader) useTables(t *processed.Tables) {
 	p, version := l.p, int(l.doc.Meta.Version)
 	l.tables = t
 
@@ -26,7 +26,7 @@ func (l *loader) useTables(t *format.Tables) {
 	count, frameAt := t.Frames(version)
 	frames := make([]loadedFrame, count)
 	depths := make([]uint8, 0, t.StackCount()) // one for each stack
-	if version >= format.SharedTables {
+	if version >= processed.SharedTables {
 		p.stacks.Reserve(t.StackCount())
 		p.frames.Rows = slices.Grow(p.frames.Rows, count)
 		p.stackFrames = slices.Grow(p.stackFrames, t.StackCount())
@@ -42,15 +42,15 @@ func (l *loader) useTables(t *format.Tables) {
 			raw := frameAt(s.Frame)
 			f.maxDepth, f.depth = uint8(raw.InlineDepth), uint8(min(int(raw.InlineDepth), deepest))
 			f.key = l.frameKey(&raw, int(f.depth))
-			if version >= format.SharedTables && f.loaded {
+			if version >= processed.SharedTables && f.loaded {
 				f.row, _ = p.frames.Intern(f.key)
-			} else if version >= format.SharedTables {
+			} else if version >= processed.SharedTables {
 				f.row = p.frames.Append(f.key)
 			}
 			f.loaded = true
 		}
 		depths = append(depths, f.depth)
-		if version >= format.SharedTables {
+		if version >= processed.SharedTables {
 			p.stacks.Append(parent, f.key)
 			p.stackFrames = append(p.stackFrames, f.row)
 		} else {
@@ -59,7 +59,7 @@ func (l *loader) useTables(t *format.Tables) {
 	}
 }
 
-func (l *loader) frameKey(f *format.Frame, depth int) frameKey {
+func (l *loader) frameKey(f *processed.Frame, depth int) frameKey {
 	category := l.category(int64(f.Category), int64(f.Subcategory))
 	// A large file may have little but bare addresses, which internFrame would take longer to see.
 	hasDetail := f.Symbol != "" || f.File != "" || f.Line|f.Column|f.StartLine|f.StartColumn != 0 || f.JS || f.RelevantForJS || depth > 0
@@ -80,7 +80,7 @@ func (l *loader) frameKey(f *format.Frame, depth int) frameKey {
 
 // node returns the node of a stack of the current tables, or 0 for null.
 func (l *loader) node(stack int64) uint32 {
-	if stack == format.Null {
+	if stack == processed.Null {
 		return 0
 	} else if l.nodes == nil {
 		return uint32(stack + 1)

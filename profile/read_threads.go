@@ -5,12 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/parallel"
+	"github.com/fxprof/fxprof/internal/processed"
 )
 
 func (l *loader) loadThreads() {
-	l.processes = map[format.ID]*Process{}
+	l.processes = map[processed.ID]*Process{}
 	threads := make([]*Thread, len(l.doc.Threads))
 	byTID := map[threadID]*Thread{}
 	for i, raw := range l.doc.Threads {
@@ -18,7 +18,7 @@ func (l *loader) loadThreads() {
 		threads[i].SetWeightType(WeightType(raw.Samples.WeightType))
 		byTID[threadID{threads[i].process, threads[i].tid}] = threads[i]
 	}
-	shared := l.doc.Meta.Version >= format.SharedTables
+	shared := l.doc.Meta.Version >= processed.SharedTables
 	if shared { // then each stack's node is known beforehand, and samples touch only their thread
 		parallel.For(1+len(threads), func(i int) error {
 			if i == 0 {
@@ -43,7 +43,7 @@ func (l *loader) loadThreads() {
 		loadCounter(threads[raw.Thread].process, raw)
 	}
 
-	show := func(indexes []format.Int, v Visibility) {
+	show := func(indexes []processed.Int, v Visibility) {
 		for _, i := range indexes {
 			if 0 <= i && int(i) < len(threads) {
 				threads[i].visibility = v
@@ -63,13 +63,13 @@ type threadID struct {
 }
 
 // parseID reads "123" and "123.1" as 123, and what is no number as 0.
-func parseID(id format.ID) int {
+func parseID(id processed.ID) int {
 	digits, _, _ := strings.Cut(string(id), ".")
 	n, _ := strconv.Atoi(digits)
 	return n
 }
 
-func (l *loader) addThread(raw *format.Thread) *Thread {
+func (l *loader) addThread(raw *processed.Thread) *Thread {
 	proc := l.processes[raw.PID]
 	first := proc == nil
 	if first {
@@ -90,7 +90,7 @@ func (l *loader) addThread(raw *format.Thread) *Thread {
 	return th
 }
 
-func (l *loader) loadSamples(th *Thread, raw *format.Thread) {
+func (l *loader) loadSamples(th *Thread, raw *processed.Thread) {
 	t := raw.Samples
 	raw.Samples = nil // for the garbage collector
 	stacks, cpus, weights := t.Column("stack").Cells(), t.Column("threadCPUDelta").Cells(), t.Column("weight").Floats()
@@ -109,7 +109,7 @@ func (l *loader) loadSamples(th *Thread, raw *format.Thread) {
 	}
 }
 
-func (l *loader) loadAllocations(th *Thread, t *format.Table, byTID map[threadID]*Thread) {
+func (l *loader) loadAllocations(th *Thread, t *processed.Table, byTID map[threadID]*Thread) {
 	stacks, sizes := t.Column("stack").Cells(), t.Column("weight").Cells()
 	addresses, tids := t.Column("memoryAddress").Floats(), t.Column("threadId").Cells()
 	for _, at := range t.Times() {
@@ -122,7 +122,7 @@ func (l *loader) loadAllocations(th *Thread, t *format.Table, byTID map[threadID
 	}
 }
 
-func loadCounter(proc *Process, raw *format.Counter) {
+func loadCounter(proc *Process, raw *processed.Counter) {
 	c := proc.AddCounter(readCounterInfo(raw))
 	changes, operations := raw.Samples.Column("count").Floats(), raw.Samples.Column("number").Cells()
 	for row, at := range raw.Samples.Times() {
@@ -134,7 +134,7 @@ func loadCounter(proc *Process, raw *format.Counter) {
 	}
 }
 
-func readCounterInfo(raw *format.Counter) CounterInfo {
+func readCounterInfo(raw *processed.Counter) CounterInfo {
 	// Older files leave the display, or its tooltip, to the category.
 	info := CounterInfo{Name: raw.Name, Category: raw.Category, Rate: true}
 	for _, preset := range []func(string) CounterInfo{MemoryCounter, BandwidthCounter, PowerCounter} {
@@ -159,7 +159,7 @@ func readCounterInfo(raw *format.Counter) CounterInfo {
 	return info
 }
 
-func readTooltipRow(raw format.TooltipRow) TooltipRow {
+func readTooltipRow(raw processed.TooltipRow) TooltipRow {
 	row := TooltipRow{Source: TooltipSource(raw.Source)}
 	if raw.Label != nil {
 		row.Label = *raw.Label

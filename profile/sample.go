@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/processed"
 )
 
 // A Sample is one observation of a thread.
@@ -75,8 +75,8 @@ func (th *Thread) WeightType() WeightType {
 func (th *Thread) SetWeightType(w WeightType) {
 	const call = "SetWeightType"
 	switch {
-	case !slices.Contains(format.WeightTypes, string(w)):
-		th.process.profile.misuse(call, "%q is not one of %v", w, format.WeightTypes)
+	case !slices.Contains(processed.WeightTypes, string(w)):
+		th.process.profile.misuse(call, "%q is not one of %v", w, processed.WeightTypes)
 	case w == WeightBytes && len(th.spans) > 0:
 		th.process.profile.misuse(call, "thread %q has spans, which cannot be weighed in bytes", th.name)
 	default:

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/handle"
+	"github.com/fxprof/fxprof/internal/processed"
 )
 
 // A MarkerType is a [MarkerSchema] that a profile has interned.
@@ -200,23 +200,23 @@ func mapped[In, Out any](items []In, f func(In) Out) []Out {
 }
 
 func (s MarkerSchema) check() error {
-	if s.Name == "" || slices.Contains(format.ReservedMarkerTypes, s.Name) {
-		return fmt.Errorf("the name is empty, or one of %v, which the viewer keeps for Firefox", format.ReservedMarkerTypes)
+	if s.Name == "" || slices.Contains(processed.ReservedMarkerTypes, s.Name) {
+		return fmt.Errorf("the name is empty, or one of %v, which the viewer keeps for Firefox", processed.ReservedMarkerTypes)
 	}
 	if len(s.Fields) > maxFields {
 		return fmt.Errorf("it has %d fields, more than the limit of %d", len(s.Fields), maxFields)
 	}
 	var err error
-	encodings := map[string]format.Encoding{}
+	encodings := map[string]processed.Encoding{}
 	for _, f := range s.Fields {
 		if _, taken := encodings[f.Key]; taken {
 			return fmt.Errorf("two fields have the key %q", f.Key)
 		}
-		encodings[f.Key] = format.Encodings[string(f.Format)]
+		encodings[f.Key] = processed.Encodings[string(f.Format)]
 		err = cmp.Or(err, f.check())
 	}
 	for _, l := range s.Display {
-		err = cmp.Or(err, oneOf(l, format.Locations))
+		err = cmp.Or(err, oneOf(l, processed.Locations))
 	}
 	for _, g := range s.Graphs {
 		err = cmp.Or(err, g.check(encodings[g.Key]))
@@ -246,9 +246,9 @@ func (f Field) check() error {
 	switch {
 	case f.Key == "" || f.Key == "type" || f.Key == "cause":
 		return fmt.Errorf("a field cannot have the key %q", f.Key)
-	case s.encoding == format.Unknown:
+	case s.encoding == processed.Unknown:
 		return fmt.Errorf("field %q: %q is not a Format", f.Key, f.Format)
-	case (s.encoding == format.Rows) != (len(f.Columns) > 0):
+	case (s.encoding == processed.Rows) != (len(f.Columns) > 0):
 		return fmt.Errorf("field %q: a table needs Columns, and no other format has them", f.Key)
 	}
 	for i, cell := range s.cells {
@@ -259,9 +259,9 @@ func (f Field) check() error {
 	return nil
 }
 
-func (g Graph) check(field format.Encoding) error {
+func (g Graph) check(field processed.Encoding) error {
 	if !field.IsQuantity() {
 		return fmt.Errorf("the graph's key %q is not that of a numeric field", g.Key)
 	}
-	return cmp.Or(oneOf(g.Type, format.GraphTypes), oneOf(cmp.Or(g.Color, GraphGrey), format.GraphColors))
+	return cmp.Or(oneOf(g.Type, processed.GraphTypes), oneOf(cmp.Or(g.Color, GraphGrey), processed.GraphColors))
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
 )
@@ -67,8 +67,8 @@ func inlineChain(at FrameInfo, r symtab.Resolution) []FrameInfo {
 	chain := make([]FrameInfo, len(locations))
 	for depth, l := range locations {
 		info := at
-		info.Symbol, info.InlineDepth = r.Symbol, min(depth, format.MaxInlineDepth)
-		info.Symbol.Size = min(info.Symbol.Size, format.MaxAddress)
+		info.Symbol, info.InlineDepth = r.Symbol, min(depth, processed.MaxInlineDepth)
+		info.Symbol.Size = min(info.Symbol.Size, processed.MaxAddress)
 		info.Function, info.File, info.Line, info.Column, info.StartLine = l.Function, l.File, l.Line, l.Column, l.StartLine
 		if depth > 0 && l.Function == "" {
 			info.Function = "<inlined>" // the Symbol's name would be wrong here

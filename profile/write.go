@@ -9,8 +9,8 @@ import (
 	json "github.com/goccy/go-json"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/fxprof/fxprof/internal/jsonstream"
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 )
 
 // WriteTo writes the profile as JSON, in version 70 of the processed format.

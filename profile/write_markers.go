@@ -4,8 +4,8 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/fxprof/fxprof/internal/format"
-	"github.com/fxprof/fxprof/internal/jsonstream"
+	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 )
 
 func (w *writer) writeMarkers(th *Thread) {
@@ -53,7 +53,7 @@ func (w *writer) writePayload(schema schemaID, node uint32, values []Value) {
 			if v.IsZero() {
 				continue
 			}
-			if w.Key(row.Fields[i].Key); row.shapes[i].encoding == format.StringIndex {
+			if w.Key(row.Fields[i].Key); row.shapes[i].encoding == processed.StringIndex {
 				w.Uint(uint64(w.strings.intern(v.text)))
 			} else {
 				writeValue(w.Writer, row.shapes[i], v)
@@ -72,23 +72,23 @@ func (w *writer) writePayload(schema schemaID, node uint32, values []Value) {
 // writeValue writes a value that has shape s and needs no string array.
 func writeValue(w *jsonstream.Writer, s shape, v Value) {
 	switch s.encoding {
-	case format.Literal:
+	case processed.Literal:
 		w.String(v.text)
-	case format.Millis:
+	case processed.Millis:
 		w.Millis(int64(v.bits))
-	case format.Micros:
+	case processed.Micros:
 		w.Micros(int64(v.bits))
-	case format.Nanos:
+	case processed.Nanos:
 		w.Int(int64(v.bits))
-	case format.PID:
+	case processed.PID:
 		w.String(strconv.FormatFloat(math.Float64frombits(v.bits), 'f', -1, 64))
-	case format.List:
+	case processed.List:
 		w.BeginArray()
 		for _, item := range v.items {
 			w.String(item.text)
 		}
 		w.EndArray()
-	case format.Rows:
+	case processed.Rows:
 		w.BeginArray()
 		for _, row := range v.items {
 			w.BeginArray()

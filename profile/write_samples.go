@@ -3,7 +3,7 @@ package profile
 import (
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/jsonstream"
+	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 	"github.com/fxprof/fxprof/internal/tables"
 )
 

@@ -1,6 +1,6 @@
 package symtab
 
-import "github.com/fxprof/fxprof/internal/textlines"
+import "github.com/fxprof/fxprof/internal/fileio/textlines"
 
 var textLimits = textlines.Limits{Line: 64 << 10, Total: 256 << 20}
 

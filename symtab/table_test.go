@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/symtab"
 )
 

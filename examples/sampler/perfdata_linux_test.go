@@ -13,8 +13,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/fxprof/fxprof/internal/profiletest"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 var perfRow = regexp.MustCompile(`(?m)^ *([\d.]+)% *,(?: *[\d.]+% *,)? *(\d+) *, *(\d+) *,\[[.k]\] (\S+)`)

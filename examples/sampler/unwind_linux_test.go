@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/profiletest"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 // nearlyAll checks that 99% of the samples that match some match right too.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/input"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/internal/terminal"
 )
 
@@ -35,7 +35,7 @@ func check(args []string) error {
 		defer file.Close()
 		in = file
 	}
-	doc, err := format.Decode(in)
+	doc, err := processed.Decode(in)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -44,7 +44,7 @@ func check(args []string) error {
 	counts := map[string]int{}
 	for _, p := range doc.Problems {
 		kind := "error"
-		if p.Severity == format.Warning {
+		if p.Severity == processed.Warning {
 			kind = "warning"
 		}
 		counts[kind]++

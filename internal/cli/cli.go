@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fxprof/fxprof/internal/format"
+	"github.com/fxprof/fxprof/internal/processed"
 )
 
 // A command is one subcommand.
@@ -99,5 +99,5 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		module = info.Main.Version
 	}
-	return fmt.Sprintf("sampler %s (fxprof, profile format %d, %s %s/%s)", module, format.WrittenVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("sampler %s (fxprof, profile format %d, %s %s/%s)", module, processed.WrittenVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fxprof/fxprof/internal/filter"
+	"github.com/fxprof/fxprof/internal/cli/filter"
 )
 
 // parseDuration takes a bare number for seconds, as sleep and samply do.

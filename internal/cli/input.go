@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fxprof/fxprof/internal/filter"
+	"github.com/fxprof/fxprof/internal/cli/filter"
 	"github.com/fxprof/fxprof/internal/input"
 	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/profile"

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 // withJprof returns the settings that differ from the defaults.

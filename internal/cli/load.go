@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fxprof/fxprof/internal/compressed"
+	"github.com/fxprof/fxprof/internal/fileio/compressed"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
 	"github.com/fxprof/fxprof/internal/input"
-	"github.com/fxprof/fxprof/internal/safefile"
 )
 
 var loadCommand = command{

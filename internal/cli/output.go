@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/folded"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/formats/folded"
 	"github.com/fxprof/fxprof/internal/measure"
-	"github.com/fxprof/fxprof/internal/safefile"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/pprofconv"
 )

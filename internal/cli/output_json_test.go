@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/testenv"
-	"github.com/fxprof/fxprof/internal/workload"
+	"github.com/fxprof/fxprof/internal/bench/workload"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 func TestTheSizeWarningGoesByTheJSON(t *testing.T) {

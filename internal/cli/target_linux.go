@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/fxprof/fxprof/internal/procfs"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
 	"github.com/fxprof/fxprof/internal/recorder"
 )
 

@@ -17,11 +17,11 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/fxprof/fxprof/internal/compressed"
-	"github.com/fxprof/fxprof/internal/folded"
+	"github.com/fxprof/fxprof/internal/fileio/compressed"
+	"github.com/fxprof/fxprof/internal/formats/folded"
+	"github.com/fxprof/fxprof/internal/formats/pprofwire"
 	"github.com/fxprof/fxprof/internal/note"
-	"github.com/fxprof/fxprof/internal/perfdata"
-	"github.com/fxprof/fxprof/internal/pprofwire"
+	"github.com/fxprof/fxprof/internal/perf/perfdata"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/pprofconv"
 	"github.com/fxprof/fxprof/profile/traceconv"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/note"
-	"github.com/fxprof/fxprof/internal/perfdata"
+	"github.com/fxprof/fxprof/internal/perf/perfdata"
 	"github.com/fxprof/fxprof/internal/recorder"
 	"github.com/fxprof/fxprof/profile"
 )

@@ -13,9 +13,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
-	"github.com/fxprof/fxprof/internal/procfs"
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
 	"github.com/fxprof/fxprof/library"
 )
 

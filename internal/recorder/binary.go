@@ -7,7 +7,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
 	"github.com/fxprof/fxprof/library"
 )
 

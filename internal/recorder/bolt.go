@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/fxprof/fxprof/internal/boltbat"
-	"github.com/fxprof/fxprof/internal/elffile"
+	"github.com/fxprof/fxprof/internal/object/boltbat"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/library/debuginfo"
 )

@@ -5,7 +5,7 @@ package recorder
 import (
 	"time"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
-	"github.com/fxprof/fxprof/internal/profiletest"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 // clockEvent is cpu-clock, once a millisecond, with callchains.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/profile"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/fxprof/fxprof/internal/elfnote"
-	"github.com/fxprof/fxprof/internal/perfevent"
-	"github.com/fxprof/fxprof/internal/procfs"
+	"github.com/fxprof/fxprof/internal/object/elfnote"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/symtab"

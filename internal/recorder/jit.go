@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/procfs"
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
 )

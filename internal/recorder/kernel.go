@@ -3,7 +3,7 @@ package recorder
 import (
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/library"
 )
 

@@ -1,8 +1,8 @@
 package recorder
 
 import (
-	"github.com/fxprof/fxprof/internal/elffile"
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 )
 
 // Unwind says how much of each stack is copied. What is copied is unwound by the

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/perfdata"
-	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/perfdata"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/terminal"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"

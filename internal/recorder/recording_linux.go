@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
-	"github.com/fxprof/fxprof/internal/procfs"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
 	"github.com/fxprof/fxprof/internal/terminal"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"

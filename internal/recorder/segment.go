@@ -5,7 +5,7 @@ import (
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/measure"
-	"github.com/fxprof/fxprof/internal/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/perfevent"
-	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/section"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
 )
 

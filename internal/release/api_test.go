@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 const module = "github.com/fxprof/fxprof"

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/format"
-	"github.com/fxprof/fxprof/internal/profiletest"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/symtab"
@@ -23,7 +23,7 @@ import (
 // Each testdata/vN.json is as the first release that wrote version N saved it.
 // Beside it is what was in the profile before it was saved. Neither ever changes.
 func TestSavedProfilesReadWhole(t *testing.T) {
-	current := fmt.Sprintf("testdata/v%d", format.WrittenVersion)
+	current := fmt.Sprintf("testdata/v%d", processed.WrittenVersion)
 	if _, err := os.Stat(current + ".json"); errors.Is(err, fs.ErrNotExist) && *update {
 		p := everything()
 		testenv.Must(t, errors.Join(p.WriteFile(current+".json"), os.WriteFile(current+".txt", []byte(contents(p)), 0o666)))

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/calltree"
 	"github.com/fxprof/fxprof/internal/measure"
+	"github.com/fxprof/fxprof/internal/report/calltree"
 )
 
 // A tally sums the nodes that are not beneath another of the same function or edge.

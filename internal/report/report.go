@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/calltree"
 	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/note"
+	"github.com/fxprof/fxprof/internal/report/calltree"
 	"github.com/fxprof/fxprof/profile"
 )
 

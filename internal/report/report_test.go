@@ -12,10 +12,10 @@ import (
 	"unicode"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/folded"
-	"github.com/fxprof/fxprof/internal/profiletest"
+	"github.com/fxprof/fxprof/internal/formats/folded"
 	"github.com/fxprof/fxprof/internal/report"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/symtab"

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/arch/arm64/arm64asm"
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/fxprof/fxprof/internal/elffile"
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
 )

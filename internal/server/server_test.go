@@ -14,9 +14,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/browsertest"
 	"github.com/fxprof/fxprof/internal/server"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/browsertest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )

@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
 	"github.com/fxprof/fxprof/symtab"
 )
 

@@ -3,7 +3,7 @@ package terminal
 import (
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 func TestPrintable(t *testing.T) {

@@ -1,6 +1,6 @@
 package unwind
 
-import "github.com/fxprof/fxprof/internal/ehframe"
+import "github.com/fxprof/fxprof/internal/object/ehframe"
 
 // An Arch is what unwinding needs to know of a kind of CPU.
 type Arch struct {

@@ -1,9 +1,9 @@
 package unwind
 
 import (
-	"github.com/fxprof/fxprof/internal/ehframe"
-	"github.com/fxprof/fxprof/internal/elffile"
-	"github.com/fxprof/fxprof/internal/gotab"
+	"github.com/fxprof/fxprof/internal/object/ehframe"
+	"github.com/fxprof/fxprof/internal/object/elffile"
+	"github.com/fxprof/fxprof/internal/object/gotab"
 )
 
 // A Module is the code of one ELF file. It reads its tables when it is first

@@ -11,7 +11,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/fxprof/fxprof/internal/ehframe"
+	"github.com/fxprof/fxprof/internal/object/ehframe"
 )
 
 // Code is the executable memory of a process.

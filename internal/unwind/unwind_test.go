@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/elffile"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/object/elffile"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
 // A program is a static executable, loaded where it was linked.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ulikunitz/xz"
 
-	"github.com/fxprof/fxprof/internal/elffile"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 	"github.com/fxprof/fxprof/symtab"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/symtab"

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/symtab"

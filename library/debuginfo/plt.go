@@ -5,7 +5,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 
-	"github.com/fxprof/fxprof/internal/elffile"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 )
 
 // pltStubs names the stubs through which a file calls other libraries, as in

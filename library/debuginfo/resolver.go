@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/boltbat"
-	"github.com/fxprof/fxprof/internal/dwarfsym"
-	"github.com/fxprof/fxprof/internal/ehframe"
-	"github.com/fxprof/fxprof/internal/elffile"
-	"github.com/fxprof/fxprof/internal/gotab"
 	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/internal/object/boltbat"
+	"github.com/fxprof/fxprof/internal/object/dwarfsym"
+	"github.com/fxprof/fxprof/internal/object/ehframe"
+	"github.com/fxprof/fxprof/internal/object/elffile"
+	"github.com/fxprof/fxprof/internal/object/gotab"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
 )

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/bytescan"
-	"github.com/fxprof/fxprof/internal/dwarfsym"
-	"github.com/fxprof/fxprof/internal/elffile"
-	"github.com/fxprof/fxprof/internal/safefile"
+	"github.com/fxprof/fxprof/internal/fileio/bytescan"
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/object/dwarfsym"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 	"github.com/fxprof/fxprof/library"
 )
 

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/profiletest"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/live"
 	"github.com/fxprof/fxprof/profile/traceconv"
@@ -41,7 +41,7 @@ func expectWork(t *testing.T, p *profile.Profile, region string) {
 	samples := 0.0
 	for th := range p.Threads() {
 		if th.WeightType() == profile.WeightSamples {
-			samples += profiletest.Totals(p, th)["github.com/fxprof/fxprof/internal/profiletest.Spin"][1]
+			samples += profiletest.Totals(p, th)["github.com/fxprof/fxprof/internal/test/profiletest.Spin"][1]
 		}
 	}
 	if samples == 0 || !hasMarker(p, region) {

@@ -15,9 +15,9 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/formats/pprofwire"
 	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/note"
-	"github.com/fxprof/fxprof/internal/pprofwire"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )

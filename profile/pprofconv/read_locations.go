@@ -11,8 +11,8 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -62,7 +62,7 @@ func describeMapping(m *pprof.Mapping) library.LibraryInfo {
 	if m.File != "" {
 		info.Name, info.DebugName = path.Base(m.File), path.Base(m.File)
 	}
-	if m.Offset <= format.MaxAddress { // a kernel's is its address
+	if m.Offset <= processed.MaxAddress { // a kernel's is its address
 		info.BaseAVMA -= m.Offset
 	}
 	info.CodeID, _ = library.ParseCodeID(m.BuildID) // not every producer's is hexadecimal
@@ -95,8 +95,8 @@ func (ls *locations) frames(l *pprof.Location) []frame.Frame {
 	var at profile.FrameInfo
 	if l.Address != 0 || len(l.Line) == 0 {
 		base := ls.libraries[l.Mapping].BaseAVMA
-		if l.Address-base > format.MaxAddress {
-			base = l.Address &^ format.MaxAddress
+		if l.Address-base > processed.MaxAddress {
+			base = l.Address &^ processed.MaxAddress
 		}
 		at.Library, at.Address = ls.library(l.Mapping, base), uint32(l.Address-base)
 		if base != ls.libraries[l.Mapping].BaseAVMA { // the offset from a base of our own would mean nothing
@@ -108,7 +108,7 @@ func (ls *locations) frames(l *pprof.Location) []frame.Frame {
 	var frames []frame.Frame
 	for _, line := range slices.Backward(l.Line) {
 		info := at
-		info.InlineDepth, info.Line, info.Column = min(len(frames), format.MaxInlineDepth), position(line.Line), position(line.Column)
+		info.InlineDepth, info.Line, info.Column = min(len(frames), processed.MaxInlineDepth), position(line.Line), position(line.Column)
 		if f := line.Function; f != nil {
 			info.Function, info.File, info.StartLine = cmp.Or(f.Name, f.SystemName, at.Function), f.Filename, position(f.StartLine)
 		}

@@ -9,8 +9,8 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -99,7 +99,7 @@ func (s *stacks) chain(stack profile.Stack) *chain {
 	}
 	for _, stack := range slices.Backward(pending) {
 		_, leaf := s.p.SplitStack(stack)
-		if own := s.site(nil, leaf); c != nil && own.frames[0].InlineDepth > 0 && len(c.frames) <= format.MaxInlineDepth {
+		if own := s.site(nil, leaf); c != nil && own.frames[0].InlineDepth > 0 && len(c.frames) <= processed.MaxInlineDepth {
 			c = &chain{callers: c.callers, site: s.site(c.site, leaf)}
 		} else {
 			c = &chain{callers: c, site: own}
@@ -165,7 +165,7 @@ func (s *stacks) place(f profile.FrameInfo) *place {
 	}
 	if key = fmt.Sprint("\x00", f.Library); s.places[key] == nil {
 		base := uint64(len(s.places)+1) << 32
-		mapping := pprof.Mapping{Start: base, Limit: base + format.MaxAddress + 1, File: cmp.Or(info.Path, info.Name), BuildID: info.CodeID.String()}
+		mapping := pprof.Mapping{Start: base, Limit: base + processed.MaxAddress + 1, File: cmp.Or(info.Path, info.Name), BuildID: info.CodeID.String()}
 		s.places[key] = []*place{{mapping, base, true}}
 	}
 	return s.places[key][0]

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/exp/trace"
 
-	"github.com/fxprof/fxprof/internal/format"
 	"github.com/fxprof/fxprof/internal/note"
+	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -187,7 +187,7 @@ func (ms *markers) write(t *track, m marker) {
 	if m.kind == logMarker {
 		timing = profile.Instant(m.end)
 	}
-	if m.name == format.ScreenshotMarker {
+	if m.name == processed.ScreenshotMarker {
 		m.name += " " // the viewer keeps that name for Firefox
 	}
 	t.AddMarker(profile.Marker{Name: m.name, Timing: timing, Category: m.category, Type: ms.types[m.kind], Stack: m.stack}, values[:n]...)

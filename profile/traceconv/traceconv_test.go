@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/note"
-	"github.com/fxprof/fxprof/internal/profiletest"
-	"github.com/fxprof/fxprof/internal/testenv"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/traceconv"
 )
@@ -75,7 +75,7 @@ func TestATimeline(t *testing.T) {
 		t.Errorf("it starts at %v, not soon after %v", start, before)
 	}
 
-	const spin = "github.com/fxprof/fxprof/internal/profiletest.Spin"
+	const spin = "github.com/fxprof/fxprof/internal/test/profiletest.Spin"
 	own := track(t, p, here+"handler", 1)
 	v := profiletest.View(t, p)
 	want := testenv.PprofTop(t, profiletest.Save(t, cpu.Bytes()), "-sample_index=samples")[spin]

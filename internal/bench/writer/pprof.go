@@ -5,7 +5,7 @@ package main
 import (
 	"github.com/google/pprof/profile"
 
-	"github.com/fxprof/fxprof/internal/workload"
+	"github.com/fxprof/fxprof/internal/bench/workload"
 )
 
 // A pprofTarget takes the workload as a pprof producer would: one Location for

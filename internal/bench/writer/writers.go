@@ -5,7 +5,7 @@ package main
 import (
 	"io"
 
-	"github.com/fxprof/fxprof/internal/workload"
+	"github.com/fxprof/fxprof/internal/bench/workload"
 	"github.com/fxprof/fxprof/library"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/workload"
+	"github.com/fxprof/fxprof/internal/bench/workload"
 	"github.com/fxprof/fxprof/profile"
 )
 

@@ -1,0 +1,52 @@
+package folded
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/fxprof/fxprof/internal/measure"
+	"github.com/fxprof/fxprof/internal/report/calltree"
+	"github.com/fxprof/fxprof/internal/terminal"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// Write writes a line for each chain of names in a group's tracks, in alphabetical
+// order. The counts are in the group's unit.
+func Write(w io.Writer, p *profile.Profile, g measure.Group) error {
+	tree := calltree.Build(p, g.Threads, func(f profile.FrameInfo) calltree.Function { return calltree.Function{Name: safeName(f.Function)} })
+	name := func(node int) string { return tree.Functions()[tree.Function(node)].Name }
+	out := bufio.NewWriterSize(w, 64<<10)
+	var number []byte
+	writeLine := func(stack []byte, weight float64) {
+		if weight *= g.PerWeight(); g.PerWeight() > 1 {
+			weight = math.Round(weight)
+		}
+		if weight != 0 {
+			number = append(strconv.AppendFloat(append(number[:0], ' '), weight, 'f', -1, 64), '\n')
+			out.Write(stack)
+			out.Write(number)
+		}
+	}
+	writeLine([]byte("[no stack]"), tree.Self[0])
+	var path []byte // with a semicolon before each name
+	tree.Walk(func(a, b int) int { return cmp.Compare(name(a), name(b)) }, func(node int) {
+		path = append(append(path, ';'), name(node)...)
+		writeLine(path[1:], tree.Self[node])
+	}, func(node int) {
+		path = path[:len(path)-1-len(name(node))]
+	})
+	return out.Flush()
+}
+
+// safeName returns a name that ends no frame or line, and starts no comment.
+func safeName(name string) string {
+	name = strings.ReplaceAll(terminal.Printable(strings.TrimSpace(name)), ";", ":")
+	if name == "#" || strings.HasPrefix(name, "# ") {
+		return `\x23` + name[1:]
+	}
+	return cmp.Or(name, "[unnamed]")
+}

@@ -1,0 +1,112 @@
+package perfdata
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/fileio/bytescan"
+)
+
+// Features are what perf noted about a recording. Any may be missing.
+type Features struct {
+	Release, Arch, CPU string // the first two as uname has them
+	CPUs               int
+	CommandLine        []string          // perf's own
+	BuildIDs           map[string][]byte // by path
+	// ClockZero is when the clock of the records showed 0.
+	ClockZero time.Time
+
+	inDirectory, cutInFeatures bool
+}
+
+// The numbers of features.
+const (
+	featureBuildIDs    = 2
+	featureRelease     = 4
+	featureArch        = 6
+	featureCPUs        = 7
+	featureCPU         = 8
+	featureCommandLine = 11
+	featureEventNames  = 12
+	featureDirectory   = 24
+	featureClock       = 29
+)
+
+// readFeatures takes what is there: a file that is cut short has lost them.
+func (f *File) readFeatures(r io.ReaderAt, present, offset uint64) {
+	for feature := range uint64(featureClock + 1) {
+		if present>>feature&1 == 0 {
+			continue
+		}
+		entry, _ := section{offset, sectionSize}.read(r)
+		if offset += sectionSize; len(entry) < sectionSize {
+			f.cutInFeatures = true
+			return
+		}
+		data, err := nextSection(&bytescan.Scanner{Rest: entry}).read(r)
+		if err == nil {
+			f.setFeature(feature, data)
+		}
+		f.cutInFeatures = f.cutInFeatures || err == ErrCutShort
+	}
+}
+
+func (f *File) setFeature(feature uint64, data []byte) {
+	s := &bytescan.Scanner{Rest: data}
+	text := func() string { return (&bytescan.Scanner{Rest: s.Bytes(uint64(s.U32()))}).Text() }
+	switch feature {
+	case featureBuildIDs:
+		for len(s.Rest) >= headerSize {
+			f.addBuildID(s.Bytes(max(uint64(le.Uint16(s.Rest[6:])), headerSize)))
+		}
+	case featureRelease:
+		f.Release = text()
+	case featureArch:
+		f.Arch = text()
+	case featureCPUs:
+		s.U32() // those that are configured
+		f.CPUs = int(s.U32() % (1 << 31))
+	case featureCPU:
+		f.CPU = text()
+	case featureCommandLine:
+		for n := s.U32(); n > 0 && len(s.Rest) > 0; n-- {
+			f.CommandLine = append(f.CommandLine, text())
+		}
+	case featureEventNames:
+		n, attrSize := s.U32(), uint64(s.U32())
+		for _, e := range f.Events[:min(uint64(n), uint64(len(f.Events)))] {
+			s.Bytes(attrSize)
+			ids := uint64(s.U32())
+			if name := text(); name != "" {
+				e.Name = name
+			}
+			s.Bytes(8 * ids)
+		}
+	case featureDirectory:
+		f.inDirectory = true
+	case featureClock:
+		s.U64() // the version and the clock's id
+		if wall, clock := s.U64(), s.U64(); !s.Short {
+			f.ClockZero = time.Unix(0, int64(wall-clock))
+		}
+	}
+}
+
+func (f *File) addBuildID(record []byte) {
+	const hasSize, longest, afterPID = 1 << 15, 20, headerSize + 4
+	s := bytescan.At(record, afterPID)
+	id, path := s.Bytes(longest+4), s.Text()
+	if s.Short {
+		return
+	}
+	if le.Uint16(record[4:])&hasSize != 0 {
+		id = id[:min(id[longest], longest)]
+	} else { // before Linux 5.10, a shorter one is padded
+		id = id[:(len(bytes.TrimRight(id[:longest], "\x00"))+3)&^3]
+	}
+	if f.BuildIDs == nil {
+		f.BuildIDs = map[string][]byte{}
+	}
+	f.BuildIDs[path] = bytes.Clone(id)
+}

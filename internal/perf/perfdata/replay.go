@@ -1,0 +1,144 @@
+package perfdata
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/fxprof/fxprof/internal/fileio/bytescan"
+	"github.com/fxprof/fxprof/internal/fileio/compressed"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+)
+
+// The types of record that perf adds to the kernel's.
+const (
+	firstOwnRecord    = 64
+	recordEvent       = 64
+	recordTracingData = 66
+	recordBuildID     = 67
+	recordEndOfRound  = 68
+	recordAuxTrace    = 71
+	recordEventUpdate = 78
+	recordFeature     = 80
+	recordCompressed  = 81
+	recordCompressed2 = 83
+)
+
+// describe takes in one of perf's own records.
+func (f *File) describe(record []byte) error {
+	s := bytescan.At(record, headerSize)
+	switch le.Uint32(record) {
+	case recordEvent:
+		size := bytescan.At(s.Rest, 4)
+		attr := s.Bytes(uint64(size.U32()))
+		return f.addEvent(attr, s.Rest)
+	case recordTracingData:
+		return f.records.skip(uint64(s.U32()))
+	case recordAuxTrace:
+		return f.records.skip(s.U64())
+	case recordBuildID:
+		f.addBuildID(record)
+	case recordEventUpdate:
+		const ofName = 2
+		if kind, e := s.U64(), f.byID[s.U64()]; kind == ofName && e != nil {
+			e.Name = s.Text()
+		}
+	case recordFeature:
+		feature := s.U64()
+		f.setFeature(feature, s.Rest)
+	}
+	return nil
+}
+
+// A Handler receives the records of a File.
+type Handler interface {
+	perfevent.Handler
+	// Incomplete comes before the last records of a file that breaks off. perf
+	// writes out one CPU after another, so some CPUs may be missing from here on.
+	Incomplete()
+}
+
+// Replay gives h the kernel's records in the order of their times, with the
+// registers of the mask. If it fails, h has had all that came before the fault.
+func (f *File) Replay(h Handler, registers uint64) error {
+	f.decoder.Handler, f.decoder.Registers = h, registers
+	r := &replay{File: f, sorter: sorter{decoder: &f.decoder}}
+	err := r.run()
+	if err == nil && f.records.offset < f.size {
+		err = ErrCutShort
+	}
+	if err != nil {
+		h.Incomplete()
+	} else if f.cutInFeatures {
+		err = ErrCutShort
+	}
+	return cmp.Or(err, r.sorter.finish())
+}
+
+// A replay is also the io.Reader of the compressed data. That is one zstd stream
+// in many records, with plain ones in between, which Read handles as it meets them.
+type replay struct {
+	*File
+	sorter     sorter
+	compressed []byte
+	err        error // of the plain records
+}
+
+func (r *replay) run() error {
+	if r.advance(); r.err == nil {
+		// Without concurrency it reads no further than it must, which keeps the two kinds of record in order.
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(compressed.MaxZstdWindow))
+		if err != nil {
+			return err
+		}
+		defer decoder.Close()
+		inner := newSplitter(decoder)
+		for err == nil {
+			var record []byte
+			if record, err = inner.next(); err == nil && le.Uint32(record) < firstOwnRecord {
+				err = r.sorter.add(record)
+			}
+		}
+		// perf never ends the stream, so the decoder's complaint about that means nothing.
+		if r.err == nil || r.err == io.EOF && inner.start < inner.end {
+			return err
+		}
+	}
+	if r.err == io.EOF {
+		return nil
+	}
+	return r.err
+}
+
+func (r *replay) Read(p []byte) (int, error) {
+	if r.advance(); r.err != nil {
+		return 0, r.err
+	}
+	n := copy(p, r.compressed)
+	r.compressed = r.compressed[n:]
+	return n, nil
+}
+
+// advance handles plain records until there is compressed data, or an error.
+func (r *replay) advance() {
+	for len(r.compressed) == 0 && r.err == nil {
+		var record []byte
+		if record, r.err = r.records.next(); r.err != nil {
+			return
+		}
+		switch kind := le.Uint32(record); {
+		case kind < firstOwnRecord:
+			r.err = r.sorter.add(record)
+		case kind == recordEndOfRound:
+			r.err = r.sorter.endRound()
+		case kind == recordCompressed:
+			r.compressed = record[headerSize:]
+		case kind == recordCompressed2:
+			s := bytescan.At(record, headerSize)
+			r.compressed = s.Bytes(s.U64())
+		default:
+			r.err = r.describe(record)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package perfevent
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/fxprof/fxprof/internal/fileio/bytescan"
+)
+
+// Types of record, from linux/perf_event.h.
+const (
+	recordMmap          = 1
+	recordLost          = 2
+	recordComm          = 3
+	recordExit          = 4
+	recordThrottle      = 5
+	recordFork          = 7
+	recordSample        = 9
+	recordMmap2         = 10
+	recordSwitch        = 14
+	recordSwitchCPUWide = 15
+)
+
+// Bits of a record's misc field.
+const (
+	miscMode, modeKernel, modeUser = 7, 1, 2
+
+	miscCommExec    = 1 << 13
+	miscMmapData    = 1 << 13
+	miscMmapBuildID = 1 << 14
+	miscSwitchOut   = 1 << 13
+	miscPreempted   = 1 << 14
+	miscMadeUpFork  = 1 << 13 // by perf, for a thread that was already there
+)
+
+const (
+	headerSize = 8
+	maxRecord  = 1 << 16
+	maxBuildID = 20
+)
+
+var le = binary.LittleEndian
+
+// A Decoder turns the bytes of records into calls of a Handler.
+type Decoder struct {
+	Handler   Handler
+	Registers uint64 // the mask of those that a Sample should have
+
+	Lost      uint64 // records, in all
+	Throttled int    // how often the kernel has paused an event for firing too often
+
+	first  *Event
+	byID   map[uint64]*Event
+	last   *Event // records of one id come in runs
+	lastID uint64
+
+	// The frequent records are reused, so that they allocate nothing.
+	sample Sample
+	change Switch
+}
+
+// AddEvent says which event the records with these ids belong to. All others
+// belong to the first event, as do those that perf makes up.
+func (d *Decoder) AddEvent(e *Event, ids ...uint64) {
+	if d.first == nil {
+		d.first, d.byID = e, map[uint64]*Event{}
+	}
+	for _, id := range ids {
+		d.byID[id] = e
+	}
+	d.last = nil
+}
+
+// Identify returns the event and the stamp of a whole record of the kernel's.
+func (d *Decoder) Identify(record []byte) (*Event, Stamp, error) {
+	if len(record) < headerSize || d.first == nil {
+		return nil, Stamp{}, fmt.Errorf("a perf record of %d bytes has no header, or no event", len(record))
+	}
+	// All events of a recording have their id in the same place.
+	s, ok := d.first.stamp(record)
+	if d.last == nil || s.ID != d.lastID {
+		if d.last, d.lastID = d.byID[s.ID], s.ID; d.last == nil {
+			d.last = d.first
+		}
+	}
+	if d.last != d.first {
+		s, ok = d.last.stamp(record)
+	}
+	if !ok {
+		return nil, s, cutShort(record)
+	}
+	return d.last, s, nil
+}
+
+func cutShort(record []byte) error {
+	return fmt.Errorf("a perf record of type %d is too short at %d bytes", le.Uint32(record), len(record))
+}
+
+// Decode handles one whole record. It ignores the types that it does not know.
+func (d *Decoder) Decode(record []byte) error {
+	event, stamp, err := d.Identify(record)
+	if err != nil {
+		return err
+	}
+	kind, misc, origin := le.Uint32(record), le.Uint16(record[4:]), stamp.Origin
+	f := bytescan.Scanner{Rest: record[headerSize:]}
+	if kind != recordSample {
+		f.Rest = f.Rest[:len(f.Rest)-size(event.stamped)]
+	}
+	deliver := func() {}
+	switch kind {
+	case recordSample:
+		d.sample.Origin, d.sample.Event = origin, event
+		d.sample.decode(&f, misc, d.Registers)
+		deliver = func() { d.Handler.Sample(&d.sample) }
+	case recordSwitch, recordSwitchCPUWide:
+		d.change = Switch{origin, misc&miscSwitchOut != 0, misc&miscPreempted != 0}
+		deliver = func() { d.Handler.Switch(&d.change) }
+	case recordMmap, recordMmap2:
+		if m := decodeMmap(&f, kind, misc, origin.Time); misc&miscMmapData == 0 && misc&miscMode <= modeUser {
+			deliver = func() { d.Handler.Mmap(m) }
+		}
+	case recordComm:
+		// One thread can rename another, so the body's ids count and not the stamp's.
+		c := &Comm{Origin: Origin{readID(&f), readID(&f), origin.Time}, Name: f.Text(), Exec: misc&miscCommExec != 0}
+		deliver = func() { d.Handler.Comm(c) }
+	case recordFork, recordExit:
+		t := &Task{Origin: origin}
+		t.PID, t.ParentPID, t.TID, t.ParentTID = readID(&f), readID(&f), readID(&f), readID(&f)
+		if kind == recordExit {
+			deliver = func() { d.Handler.Exit(t) }
+		} else if misc&miscMadeUpFork == 0 {
+			deliver = func() { d.Handler.Fork(t) }
+		}
+	case recordLost:
+		f.U64() // the event's id
+		count := f.U64()
+		deliver = func() { d.lose(&Lost{Time: origin.Time, Count: count}) }
+	case recordThrottle:
+		deliver = func() { d.Throttled++ }
+	}
+	if f.Short {
+		return cutShort(record)
+	}
+	deliver()
+	return nil
+}
+
+func (d *Decoder) lose(l *Lost) {
+	d.Lost += l.Count
+	d.Handler.Lost(l)
+}
+
+func decodeMmap(f *bytescan.Scanner, kind uint32, misc uint16, time int64) *Mmap {
+	m := &Mmap{Origin: Origin{readID(f), readID(f), time}, Start: f.U64(), Kernel: misc&miscMode == modeKernel}
+	m.End, m.Offset = m.Start+f.U64(), f.U64()
+	if kind == recordMmap2 {
+		if file := f.Bytes(24); file != nil && misc&miscMmapBuildID != 0 {
+			m.BuildID = file[4:][:min(file[0], maxBuildID)]
+		} else if file != nil {
+			m.Inode, m.Generation = le.Uint64(file[8:]), le.Uint32(file[16:])
+		}
+		f.U64() // protection and flags
+	}
+	m.Path = f.Text()
+	return m
+}
+
+func readID(f *bytescan.Scanner) int { return int(int32(f.U32())) }
