@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/input"
 	"github.com/fxprof/fxprof/internal/processed"
-	"github.com/fxprof/fxprof/internal/terminal"
 )
 
 var checkCommand = command{
@@ -48,7 +48,7 @@ func check(args []string) error {
 			kind = "warning"
 		}
 		counts[kind]++
-		fmt.Fprintf(out, "%s: %s\n", kind, terminal.Printable(p.Error()))
+		fmt.Fprintf(out, "%s: %s\n", kind, escape.Printable(p.Error()))
 	}
 	if err := out.Flush(); err != nil {
 		return err

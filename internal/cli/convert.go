@@ -5,8 +5,6 @@ import (
 	"os"
 
 	"github.com/spf13/pflag"
-
-	"github.com/fxprof/fxprof/internal/terminal"
 )
 
 var convertCommand = command{
@@ -63,7 +61,7 @@ func chooseFormat(output, name string) (outputFormat, error) {
 		return format, usagef("standard output needs --format: json, json.gz, pprof or folded")
 	case !known:
 		return format, usagef("the name %q does not end in .json, .json.gz, .pb.gz or .folded: rename it, or give --format", output)
-	case output == "-" && format.binary && terminal.Is(os.Stdout):
+	case output == "-" && format.binary && isTerminal(os.Stdout):
 		return format, usagef("%s is not for a terminal: redirect it, or give -o a file", format.name)
 	}
 	return format, nil

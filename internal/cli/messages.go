@@ -8,7 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/fxprof/fxprof/internal/terminal"
+	"golang.org/x/term"
+
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 )
 
 // Our own messages go to standard error, as standard output may be a recorded
@@ -18,7 +20,7 @@ var messages struct {
 	status int // the width of a line of progress that is showing
 }
 
-func say(text string) { printLine("sampler: " + terminal.Printable(text)) }
+func say(text string) { printLine("sampler: " + escape.Printable(text)) }
 
 func sayf(format string, args ...any) { say(fmt.Sprintf(format, args...)) }
 
@@ -35,9 +37,12 @@ func write(text string, statusWidth int) {
 	os.Stderr.WriteString(text)
 }
 
+// isTerminal reports whether a person is likely to be looking at a file.
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
 // showProgress keeps a line up to date on a terminal, if the work takes a while, until stop is called.
 func showProgress(status func() string) (stop func()) {
-	if !terminal.Is(os.Stderr) {
+	if !isTerminal(os.Stderr) {
 		return func() {}
 	}
 	done := make(chan struct{})
@@ -50,7 +55,7 @@ func showProgress(status func() string) (stop func()) {
 				write("", 0)
 				return
 			case <-time.After(wait):
-				text := []rune(terminal.Printable(status()))
+				text := []rune(escape.Printable(status()))
 				line := "sampler: " + string(text[max(len(text)-widest, 0):])
 				write(line, utf8.RuneCountInString(line))
 			}

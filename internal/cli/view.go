@@ -17,8 +17,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/server"
-	"github.com/fxprof/fxprof/internal/terminal"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -85,7 +85,7 @@ func sshDestination() string {
 	if me, err := user.Current(); err == nil {
 		host = cmp.Or(os.Getenv("SUDO_USER"), me.Username) + "@" + host
 	}
-	return terminal.ShellWords(host)
+	return escape.ShellWords(host)
 }
 
 // openBrowser does nothing where there is no desktop.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/perf/perfdata"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
-	"github.com/fxprof/fxprof/internal/terminal"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
@@ -64,7 +64,7 @@ func Convert(f *perfdata.File, written time.Time, preferences Preferences) (Resu
 func describeRecording(f *perfdata.File) profile.Options {
 	o := profile.Options{
 		Product: "perf.data", ImportedFrom: "perf.data", OS: strings.TrimSpace("Linux " + f.Release),
-		CPU: f.CPU, LogicalCPUs: f.CPUs, CommandLine: terminal.ShellWords(f.CommandLine...),
+		CPU: f.CPU, LogicalCPUs: f.CPUs, CommandLine: escape.ShellWords(f.CommandLine...),
 	}
 	if i := slices.Index(f.CommandLine, "--"); i >= 0 && i+1 < len(f.CommandLine) {
 		o.Product = path.Base(f.CommandLine[i+1])

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/perf/procfs"
-	"github.com/fxprof/fxprof/internal/terminal"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
@@ -69,7 +69,7 @@ func begin(c Config, executable string, args []string, connect func(*Recording) 
 		return nil, err
 	}
 	options := Options{
-		Profile: profile.Options{Interval: c.Interval, CommandLine: terminal.ShellWords(args...)},
+		Profile: profile.Options{Interval: c.Interval, CommandLine: escape.ShellWords(args...)},
 		VDSO:    ownVDSO(), Arch: arch, ForPureGo: forPureGo, Preferences: c.Preferences,
 	}
 	if len(args) > 0 {

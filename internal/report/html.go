@@ -10,7 +10,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/terminal"
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 )
 
 var (
@@ -59,9 +59,9 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	}
 	script := flameScript + pageScript
 	_, err = strings.NewReplacer(
-		"{{title}}", html.EscapeString(terminal.Printable(cmp.Or(r.Title, "Profile"))),
+		"{{title}}", html.EscapeString(escape.Printable(cmp.Or(r.Title, "Profile"))),
 		"{{policy}}", "default-src 'none'; img-src data:; style-src "+allow(pageStyle)+"; script-src "+allow(script),
-		"{{style}}", pageStyle, "{{script}}", script, "{{data}}", string(terminal.PrintableJSON(text)),
+		"{{style}}", pageStyle, "{{script}}", script, "{{data}}", string(escape.PrintableJSON(text)),
 	).WriteString(w, pageHTML)
 	return err
 }
@@ -76,7 +76,7 @@ func (p *Part) page(top int) pagePart {
 	out := pagePart{What: p.what(), Where: p.where(), Total: rounded(p.Total), Flat: head(p.Flat(), top), Diff: p.jsonDiff(top)}
 	for i := range p.Functions {
 		f := &p.Functions[i]
-		out.Names, out.Modules = append(out.Names, terminal.Printable(f.Name)), append(out.Modules, terminal.Printable(f.Place))
+		out.Names, out.Modules = append(out.Names, escape.Printable(f.Name)), append(out.Modules, escape.Printable(f.Place))
 		out.Selves, out.Totals = append(out.Selves, rounded(f.Self)), append(out.Totals, rounded(f.Total))
 		for _, e := range f.Callees {
 			out.Edges = append(out.Edges, float64(i), float64(e.Function), rounded(e.Count))

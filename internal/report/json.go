@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/fxprof/fxprof/internal/terminal"
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 )
 
 // These are the keys that docs/report.md promises.
@@ -58,7 +58,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	}
 	text, err := json.Marshal(out)
 	if err == nil {
-		_, err = w.Write(append(terminal.PrintableJSON(text), '\n'))
+		_, err = w.Write(append(escape.PrintableJSON(text), '\n'))
 	}
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/terminal"
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 )
 
 // WriteText writes aligned columns, with nothing that a terminal would act on.
@@ -20,7 +20,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		}
 		t := newTable(out, part)
 		if where := part.where(); where != "" {
-			fmt.Fprintf(out, "== %s ==\n\n", terminal.Printable(where))
+			fmt.Fprintf(out, "== %s ==\n\n", escape.Printable(where))
 		}
 		if part.Diff != nil {
 			t.changes(r.top)
@@ -69,13 +69,13 @@ func Label(name, module string) string {
 	if module != "" {
 		name += "  (" + module + ")"
 	}
-	return terminal.Printable(name)
+	return escape.Printable(name)
 }
 
 func (t *table) count(n float64) string { return strconv.FormatFloat(n, 'f', t.decimals, 64) }
 
 func (t *table) flat(top int) {
-	fmt.Fprintf(t.out, "Flat profile\nTotal hit count: %s %s\n\n", t.count(t.Total), terminal.Printable(t.what()))
+	fmt.Fprintf(t.out, "Flat profile\nTotal hit count: %s %s\n\n", t.count(t.Total), escape.Printable(t.what()))
 	const row = "%*s  %7s  %s\n"
 	fmt.Fprintf(t.out, row, t.width, "Count", "Percent", "Function")
 	for _, i := range head(t.Flat(), top) {
@@ -108,7 +108,7 @@ func (t *table) hierarchy(top int) {
 
 func (t *table) changes(top int) {
 	signed := func(n float64) string { return fmt.Sprintf("%+.*f", t.decimals, n) }
-	fmt.Fprintf(t.out, "Total hit count: %s %s, against %s in the base (%s)\n", t.count(t.Total), terminal.Printable(t.what()), t.count(t.Diff.BaseTotal), signed(t.Total-t.Diff.BaseTotal))
+	fmt.Fprintf(t.out, "Total hit count: %s %s, against %s in the base (%s)\n", t.count(t.Total), escape.Printable(t.what()), t.count(t.Diff.BaseTotal), signed(t.Total-t.Diff.BaseTotal))
 	const row = "%*s  %*s  %*s  %*s  %s\n"
 	wide := max(t.width, len("Total change"))
 	list := func(title string, changes []Change) {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/report/calltree"
-	"github.com/fxprof/fxprof/internal/terminal"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -44,7 +44,7 @@ func Write(w io.Writer, p *profile.Profile, g measure.Group) error {
 
 // safeName returns a name that ends no frame or line, and starts no comment.
 func safeName(name string) string {
-	name = strings.ReplaceAll(terminal.Printable(strings.TrimSpace(name)), ";", ":")
+	name = strings.ReplaceAll(escape.Printable(strings.TrimSpace(name)), ";", ":")
 	if name == "#" || strings.HasPrefix(name, "# ") {
 		return `\x23` + name[1:]
 	}

@@ -1,15 +1,12 @@
-// Package terminal makes other people's text safe to print.
-package terminal
+// Package escape keeps other people's text from acting on a terminal or a shell.
+package escape
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"golang.org/x/term"
 )
 
 // Printable returns s with whatever a terminal would act on, or could not show,
@@ -27,18 +24,6 @@ func Printable(s string) string {
 		s = s[size:]
 	}
 	return out.String()
-}
-
-// ShellWords joins arguments so that a POSIX shell would split them again.
-func ShellWords(args ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./=:,+@%"
-	words := make([]string, len(args))
-	for i, arg := range args {
-		if words[i] = arg; arg == "" || strings.Trim(arg, plain) != "" {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 // PrintableJSON returns the same JSON with whatever a terminal would act on as an
@@ -59,6 +44,3 @@ func PrintableJSON(text []byte) []byte {
 	}
 	return out
 }
-
-// Is reports whether a person is likely to be looking at a file.
-func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
