@@ -34,7 +34,7 @@ func (s *Sample) decode(f *bytescan.Scanner, misc uint16, wantedRegisters uint64
 	}
 	s.setChain(words(f, optional(hasCallchain)))
 	if e.fields&hasRaw != 0 {
-		f.Bytes(uint64(f.U32()))
+		s.setWoken(f.Bytes(uint64(f.U32())))
 	}
 	if e.fields&hasBranches != 0 {
 		skipBranches(f, e.branchType)
@@ -53,6 +53,15 @@ func (s *Sample) decode(f *bytescan.Scanner, misc uint16, wantedRegisters uint64
 			s.Chain = append(s.Chain[:0], contextUser, ip)
 			s.User = s.Chain[1:]
 		}
+	}
+}
+
+// setWoken reads the data of the sched_waking tracepoint.
+func (s *Sample) setWoken(raw []byte) {
+	const commonFlags, hardIRQ, softIRQ, nmi = 2, 0x08, 0x10, 0x40
+	s.Woken, s.InInterrupt = 0, false
+	if at := s.Event.wokenAt; at > commonFlags && at+4 <= uint64(len(raw)) {
+		s.Woken, s.InInterrupt = int(le.Uint32(raw[at:])), raw[commonFlags]&(hardIRQ|softIRQ|nmi) != 0
 	}
 }
 

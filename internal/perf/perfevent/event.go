@@ -48,6 +48,9 @@ type Event struct {
 	byFrequency bool
 	// atSwitches marks our own event that samples a thread as it leaves its CPU.
 	atSwitches bool
+	// wokenAt is not 0 for our own event that samples a thread as it wakes another.
+	// It is where the other's tid is in the tracepoint's data.
+	wokenAt uint64
 
 	fields     uint64 // in a sample
 	stamped    uint64 // those at the end of any other record

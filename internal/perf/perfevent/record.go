@@ -30,11 +30,21 @@ type Sample struct {
 	Kernel, User []uint64
 	Registers    []uint64 // of user space; none for a 32-bit process
 	Stack        []byte   // of user space, from the stack pointer up
+
+	// Woken is the tid of the thread that is being woken, if Waking is true.
+	Woken int
+	// InInterrupt says that an interrupt wakes it, and the sampled thread only happened to be running.
+	InInterrupt bool
 }
 
 // AtSwitch reports whether the sample was taken because the thread is leaving
 // its CPU.
 func (s *Sample) AtSwitch() bool { return s.Event.atSwitches }
+
+// Waking reports whether the sample was taken because the thread is waking another.
+// The kernel gives such a sample to the events of both threads. So it may come
+// twice, and the thread that wakes need not be one that is recorded.
+func (s *Sample) Waking() bool { return s.Event.wokenAt != 0 }
 
 // A Switch says that a thread has got a CPU, or has left it.
 type Switch struct {
