@@ -2,13 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/pflag"
 
 	"github.com/fxprof/fxprof/internal/cli/filter"
-	"github.com/fxprof/fxprof/internal/input"
 	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/convert"
 )
 
 const inputDetails = `FILE is a processed profile (JSON), pprof, a Go execution trace, perf.data or
@@ -52,47 +53,44 @@ func (in *inputFlags) check(command string, args []string) (path string, err err
 	return args[0], in.symbols.check()
 }
 
-func (in *inputFlags) options() input.Options {
-	return input.Options{
-		SampleType: in.sampleType, SplitBy: in.splitBy, AllMarkers: in.allMarkers, SymbolDirs: in.symbols.dirs,
-		Warn: say, Explain: in.symbols.explain(), Progress: new(input.Progress),
-	}
-}
-
 // read returns the profile as it is in the file.
-func (in *inputFlags) read(path string) (*profile.Profile, input.Format, error) {
-	options := in.options()
-	defer showProgress(func() string {
-		done, total := options.Progress.Bytes()
-		if total > 0 {
-			return fmt.Sprintf("reading %s: %d%%", input.Name(path), min(100*done/total, 100))
-		}
-		return fmt.Sprintf("reading %s: %d MB", input.Name(path), done/1e6)
-	})()
-	p, format, err := input.Read(path, options)
-	if err == nil {
-		for _, text := range note.All(p, in.timeline) {
-			say(text)
-		}
+func (in *inputFlags) read(path string) (p *profile.Profile, format convert.Format, err error) {
+	file, err := openInput(path)
+	if err != nil {
+		return nil, "", err
 	}
-	return p, format, err
+	defer file.Close()
+	defer showProgress(file.progress)()
+	p, err = convert.Read(file, convert.Options{
+		Name: filepath.Base(inputName(path)), SampleType: in.sampleType, SplitBy: in.splitBy, AllMarkers: in.allMarkers, SymbolDirs: in.symbols.dirs,
+		Recognized: func(f convert.Format) { format = f }, Warn: warnOfConversion, Explain: in.symbols.explain(),
+	})
+	if p == nil { // otherwise a note tells of the error
+		return nil, format, fmt.Errorf("%s: %w", inputName(path), err)
+	} else if in.splitBy != "" && format != convert.Pprof {
+		return nil, format, fmt.Errorf("%s: --split-by is for pprof files, and this is none", inputName(path))
+	}
+	for _, text := range note.All(p, in.timeline) {
+		say(text)
+	}
+	return p, format, nil
 }
 
 // refine names what can be named, and then filters.
-func (in *inputFlags) refine(p *profile.Profile, format input.Format, path string) (*profile.Profile, error) {
+func (in *inputFlags) refine(p *profile.Profile, format convert.Format, path string) (*profile.Profile, error) {
 	defer showProgress(func() string { return "naming and filtering" })()
-	if format == input.Processed || format == input.Pprof {
-		input.AddNames(p, in.options())
+	if format == convert.JSON || format == convert.Pprof {
+		in.symbols.addNames(p)
 	}
 	p, err := in.filter.Apply(p, func(missing error) error {
 		if in.lenient {
-			sayf("%s: %v", input.Name(path), missing)
+			sayf("%s: %v", inputName(path), missing)
 			return nil
 		}
 		return missing
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", input.Name(path), err)
+		return nil, fmt.Errorf("%s: %w", inputName(path), err)
 	}
 	return p, nil
 }

@@ -1,16 +1,15 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
-	"github.com/fxprof/fxprof/internal/formats/folded"
-	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/profile"
-	"github.com/fxprof/fxprof/profile/pprofconv"
+	"github.com/fxprof/fxprof/profile/convert"
 )
 
 // An outputFormat is one that we write.
@@ -22,14 +21,26 @@ type outputFormat struct {
 }
 
 var (
-	plainJSON     = outputFormat{"json", []string{".json"}, false, func(w io.Writer, p *profile.Profile) error { return writeProcessed(w, p, false) }}
-	gzippedJSON   = outputFormat{"json.gz", []string{".json.gz"}, true, func(w io.Writer, p *profile.Profile) error { return writeProcessed(w, p, true) }}
+	plainJSON     = outputFormat{"json", []string{".json"}, false, writerOf(convert.WriteOptions{Format: convert.JSON})}
+	gzippedJSON   = outputFormat{"json.gz", []string{".json.gz"}, true, writerOf(convert.WriteOptions{Format: convert.JSON, Gzip: true})}
 	outputFormats = []outputFormat{
 		plainJSON, gzippedJSON,
-		{"pprof", []string{".pb.gz", ".pprof"}, true, pprofconv.Write},
-		{"folded", []string{".folded"}, false, writeFolded},
+		{"pprof", []string{".pb.gz", ".pprof"}, true, writerOf(convert.WriteOptions{Format: convert.Pprof})},
+		{"folded", []string{".folded"}, false, writerOf(convert.WriteOptions{Format: convert.Folded})},
 	}
 )
+
+func writerOf(options convert.WriteOptions) func(io.Writer, *profile.Profile) error {
+	options.Warn = warnOfConversion
+	return func(w io.Writer, p *profile.Profile) error {
+		err := convert.Write(w, p, options)
+		if errors.Is(err, profile.ErrMisuse) {
+			sayf("the profile is whole, but this is a bug in the sampler: %v", err)
+			return nil
+		}
+		return err
+	}
+}
 
 func formatOfPath(path string) (outputFormat, bool) {
 	return findFormat(func(f outputFormat) bool {
@@ -63,14 +74,4 @@ func checkWritable(path string) error {
 		return nil
 	}
 	return safefile.CheckWritable(path)
-}
-
-func writeFolded(w io.Writer, p *profile.Profile) error {
-	groups := measure.Groups(p)
-	if len(groups) == 0 {
-		return nil
-	} else if len(groups) > 1 {
-		sayf("folded stacks hold one sample type, so these are of %s: --sample-type chooses another, such as %s", groups[0].Type, groups[1].Type)
-	}
-	return folded.Write(w, p, groups[0])
 }

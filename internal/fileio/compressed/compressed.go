@@ -1,4 +1,4 @@
-// Package compressed holds what the readers of compressed input share.
+// Package compressed holds what the readers and writers of compressed files share.
 package compressed
 
 import (
@@ -17,8 +17,16 @@ func Gunzip(in *bufio.Reader) (content io.Reader, wasGzip bool, err error) {
 	if magic, _ := in.Peek(2); string(magic) != "\x1f\x8b" {
 		return in, false, nil
 	}
-	if content, err = gzip.NewReader(in); err != nil {
+	content, err = gzip.NewReader(in)
+	if err != nil {
 		return nil, true, fmt.Errorf("reading the gzip header: %w", err)
 	}
 	return content, true, nil
+}
+
+// NewGzipWriter compresses at level 2, which takes half the time of level 5 for a
+// profile that is usually 2% larger.
+func NewGzipWriter(w io.Writer) io.WriteCloser {
+	zipped, _ := gzip.NewWriterLevel(w, 2) // only an unknown level fails
+	return zipped
 }

@@ -1,38 +1,37 @@
-// Package textlines reads lines of text, however the file was saved.
+// Package textlines reads lines of UTF-8 text, whatever their endings.
 package textlines
 
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // Limits are in bytes, and multiples of 1 KiB.
 type Limits struct{ Line, Total int }
 
 // Scan visits the lines that are not blank, without the space around them. It
-// takes any line ending, and a byte order mark of UTF-8 or UTF-16.
+// takes any line ending, and a byte order mark of UTF-8.
 func (l Limits) Scan(r io.Reader, visit func(number int, line string) error) error {
-	lines := bufio.NewScanner(AsUTF8(r))
+	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, min(l.Line, 64<<10)), l.Line)
 	lines.Split(splitLines)
 	number, size := 0, 0
 	var shared strings.Builder // by many lines, which saves allocating each
 	for lines.Scan() {
 		line := lines.Bytes()
-		if size += len(line) + 1; size > l.Total {
+		size += len(line) + 1
+		if size > l.Total {
 			return fmt.Errorf("longer than the limit of %s", sizeText(l.Total))
 		}
 		number++
 		// Files that were joined have a mark at the start of each.
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(line) > 0 {
 			if shared.Cap()-shared.Len() < len(line) {
 				shared.Reset()
 				shared.Grow(max(len(line), min(size, 64<<10)))
@@ -68,43 +67,4 @@ func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 			return bufio.ScanLines(data, atEOF)
 		}
 	}
-}
-
-// AsUTF8 converts text that starts with the byte order mark of UTF-16, which is how
-// PowerShell saves a command's output. Anything else passes unchanged.
-func AsUTF8(r io.Reader) io.Reader {
-	in := bufio.NewReader(r)
-	switch mark, _ := in.Peek(2); string(mark) {
-	case "\xff\xfe":
-		return &fromUTF16{in: in, order: binary.LittleEndian}
-	case "\xfe\xff":
-		return &fromUTF16{in: in, order: binary.BigEndian}
-	}
-	return in
-}
-
-type fromUTF16 struct {
-	in    *bufio.Reader
-	order binary.ByteOrder
-	out   bytes.Buffer
-}
-
-func (u *fromUTF16) Read(p []byte) (int, error) {
-	for u.out.Len() < len(p) {
-		units, err := u.in.Peek(4)
-		if len(units) < 2 && u.out.Len() == 0 {
-			return 0, err
-		} else if len(units) < 2 {
-			break
-		}
-		c, size := rune(u.order.Uint16(units)), 2
-		if len(units) == 4 {
-			if pair := utf16.DecodeRune(c, rune(u.order.Uint16(units[2:]))); pair != utf8.RuneError {
-				c, size = pair, 4
-			}
-		}
-		u.out.WriteRune(c)
-		u.in.Discard(size)
-	}
-	return u.out.Read(p)
 }

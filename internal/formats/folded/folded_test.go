@@ -8,7 +8,6 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
-	"unicode/utf16"
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/measure"
@@ -19,19 +18,11 @@ import (
 
 const clean = "main;f(int, char) 2 12\n#1;𝛑 0.5\nmain 3\n"
 
-func asUTF16(text string) (saved string) {
-	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
-		saved += string([]byte{byte(unit), byte(unit >> 8)})
-	}
-	return saved
-}
-
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":             clean,
 		"CRLF and BOM":      "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":                strings.ReplaceAll(clean, "\n", "\r"),
-		"UTF-16":            asUTF16(strings.ReplaceAll(clean, "\n", "\r\n")),
 		"no last newline":   strings.TrimSpace(clean),
 		"comments":          "# made on day 7\n#\n#more\n\n" + clean + "\n\n",
 		"tabs and padding":  "  main ; f(int, char) 2;\t12 \n#1;;𝛑   5e-1\nmain\t1\nmain +2\n",
@@ -91,7 +82,6 @@ func TestANameNeverSplitsAFrameOrALine(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(clean)
-	f.Add(asUTF16(clean))
 	f.Fuzz(func(t *testing.T, text string) {
 		p, _ := Read(strings.NewReader(text), "file")
 		if p == nil {

@@ -27,7 +27,7 @@ func Read(r io.Reader, name string) (*profile.Profile, error) {
 	p := profile.New(profile.Options{Product: name, ImportedFrom: "folded stacks"})
 	proc := p.AddProcess(name, 1, 0)
 	th := proc.AddThread(name, 1, 0)
-	in := &ending{Reader: textlines.AsUTF8(r)}
+	in := &ending{Reader: r}
 	var frames []frame.Frame
 	var fault error // of the line before
 	hasStack := false

@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/fxprof/fxprof/profile/convert"
+)
+
+func warnOfConversion(warning error) { say(withConversionAdvice(warning).Error()) }
+
+// withConversionAdvice adds the flags that help to an error or a warning of package convert.
+func withConversionAdvice(err error) error {
+	switch e := err.(type) {
+	case convert.SizeWarning:
+		return fmt.Errorf("%w: cut it with 'sampler convert' and --from, --to, --process or --thread, or record with a lower --rate or with --last", err)
+	case convert.SampleTypeWarning:
+		return fmt.Errorf("%w: --sample-type chooses another, such as %s", err, e.Another)
+	}
+	return err
+}

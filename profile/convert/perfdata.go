@@ -1,0 +1,56 @@
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/fxprof/fxprof/internal/measure"
+	"github.com/fxprof/fxprof/internal/note"
+	"github.com/fxprof/fxprof/internal/perf/perfdata"
+	"github.com/fxprof/fxprof/internal/recorder"
+	"github.com/fxprof/fxprof/profile"
+)
+
+func (s *source) readPerfData(r io.Reader) (*profile.Profile, error) {
+	if perfdata.IsPipe(s.start) {
+		return s.convertPerfData(perfdata.OpenPipe(r))
+	} else if s.inPlace != nil {
+		return s.convertPerfData(perfdata.Open(s.inPlace))
+	}
+	// The build ids that its first records need are at its end.
+	copied, err := os.CreateTemp("", "fxprof-*.data")
+	if err != nil {
+		return nil, fmt.Errorf("a perf.data that is compressed or piped needs a temporary copy: %w", err)
+	}
+	err = os.Remove(copied.Name())
+	if err != nil { // Windows keeps an open file
+		defer os.Remove(copied.Name())
+	}
+	defer copied.Close()
+	if _, err := io.Copy(copied, r); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
+	}
+	return s.convertPerfData(perfdata.Open(copied))
+}
+
+// convertPerfData takes the results of opening the file.
+func (s *source) convertPerfData(f *perfdata.File, err error) (*profile.Profile, error) {
+	if err != nil {
+		return nil, fmt.Errorf("perf.data: %w", err)
+	}
+	warn := func(text string) {
+		if s.Warn != nil {
+			s.Warn(errors.New(text))
+		}
+	}
+	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Warn: warn, Explain: s.Explain})
+	if result.Lost > 0 {
+		note.Addf(result.Profile, "Lost events", "perf lost %d events, so some stacks may be missing or lack names", result.Lost)
+	}
+	if err != nil && len(measure.Groups(result.Profile)) == 0 {
+		return nil, fmt.Errorf("perf.data: %w, before its first sample", err)
+	}
+	return result.Profile, err
+}

@@ -1,0 +1,114 @@
+package convert
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fxprof/fxprof/internal/formats/folded"
+	"github.com/fxprof/fxprof/internal/note"
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/pprofconv"
+	"github.com/fxprof/fxprof/profile/traceconv"
+)
+
+// Options say how to read. The zero Options work.
+type Options struct {
+	// Name is the title of a profile whose format has none. The file's name suits.
+	Name string
+	// SampleType keeps one type of sample, such as "cpu", "alloc_space" or an event
+	// of perf's, or "all" of them. If it is empty, a pprof file gives its own
+	// default and any other gives all.
+	SampleType string
+	// SplitBy is the key of a label of a pprof file. Each of its values gets a track.
+	SplitBy string
+	// AllMarkers merges none of the markers of a Go trace, however many they are.
+	AllMarkers bool
+	// SymbolDirs are searched first for the binaries that a perf.data names.
+	SymbolDirs []string
+	// Others are further formats, which are tried before the built-in ones.
+	Others []Reader
+
+	// Recognized, if not nil, is told the format before the input is read in it.
+	Recognized func(Format)
+	// Warn, if not nil, is told what makes the result partial or doubtful and is no
+	// note of the profile, such as a binary that was not found.
+	Warn func(error)
+	// Explain, if not nil, gets a line for each file that is tried for symbols.
+	Explain func(string)
+}
+
+// ErrUnknownFormat is the error for input in none of the formats.
+var ErrUnknownFormat = errors.New("it is not a processed profile (JSON), pprof, a Go execution trace, perf.data or folded stacks")
+
+// Read reads a profile in any [Format], which it knows by the content.
+//
+// If the input breaks off and something can be made of it, Read returns that, with
+// a note that says so, along with the error. In any other case one of the two is nil.
+//
+// A perf.data is read in place if r can seek and is not compressed, as with an
+// [os.File]. Otherwise it is first copied to a temporary file, unless perf wrote it
+// to a pipe.
+func Read(r io.Reader, o Options) (*profile.Profile, error) {
+	if r == nil {
+		return nil, errors.New("the reader is nil")
+	}
+	if slices.ContainsFunc(o.Others, func(other Reader) bool { return other.Is == nil || other.Read == nil }) {
+		return nil, errors.New("a Reader in Options.Others lacks Is or Read")
+	}
+	o.Name = cmp.Or(o.Name, "profile")
+	s, err := open(r, o)
+	if err != nil {
+		return nil, err
+	}
+	readers := slices.Concat(o.Others, s.readers())
+	reader := readers[slices.IndexFunc(readers, func(r Reader) bool { return r.Is(s.start) })]
+	if o.Recognized != nil {
+		o.Recognized(reader.Format)
+	}
+	p, damage := reader.Read(s.content)
+	if p == nil {
+		return nil, damage
+	}
+	if damage != nil {
+		note.Addf(p, "Damage", "%s is not whole, and this is what could be read of it: %v", o.Name, damage)
+	}
+	if reader.Format != Pprof { // which has made its choice
+		p, err = keepSampleType(p, o.SampleType)
+	}
+	return p, cmp.Or(err, damage)
+}
+
+func (s *source) readPprof(r io.Reader) (*profile.Profile, error) {
+	return pprofconv.Read(r, pprofconv.Options{SampleType: s.SampleType, SplitBy: s.SplitBy})
+}
+
+func refusePprofText(io.Reader) (*profile.Profile, error) {
+	return nil, errors.New("it is pprof's text form: fetch or write the profile without debug=1 or debug=2")
+}
+
+func (s *source) readTrace(r io.Reader) (*profile.Profile, error) {
+	options := traceconv.Options{Name: s.Name}
+	if s.AllMarkers {
+		options.MergeAfter = math.MaxInt
+	}
+	return traceconv.Read(r, options)
+}
+
+func (s *source) readFolded(r io.Reader) (*profile.Profile, error) {
+	p, err := folded.Read(asUTF8(r), s.Name)
+	if errors.Is(err, folded.ErrNotFolded) {
+		err = ErrUnknownFormat
+	}
+	return p, err
+}
+
+// asUTF8 follows a byte order mark, as PowerShell saves a command's output in UTF-16.
+func asUTF8(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
