@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/fxprof/fxprof/internal/object/elfnote"
+	"github.com/fxprof/fxprof/internal/object/elffile"
 )
 
 var elfArchs = map[elf.Machine]string{
@@ -22,7 +22,7 @@ var elfArchs = map[elf.Machine]string{
 
 func readELF(file io.ReaderAt) (image, error) {
 	var img image
-	f, err := elf.NewFile(file)
+	f, err := elffile.New(file)
 	if err != nil {
 		return img, err
 	}
@@ -40,7 +40,7 @@ func readELF(file io.ReaderAt) (image, error) {
 	img.Arch = elfArchs[f.Machine]
 
 	littleEndian := f.Data == elf.ELFDATA2LSB
-	if id := elfnote.FileBuildID(f); id != nil {
+	if id := f.BuildID(); id != nil {
 		img.DebugID, img.CodeID = debugIDFrom(id, littleEndian), CodeID{hex.EncodeToString(id)}
 	} else if text := f.Section(".text"); text != nil {
 		img.DebugID = hashText(text.Open(), littleEndian)

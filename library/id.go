@@ -25,7 +25,8 @@ func ParseDebugID(s string) (DebugID, error) {
 	if len(digits) >= guidDigits {
 		_, guidErr := hex.Decode(id.guid[:], []byte(digits[:guidDigits]))
 		age, ageErr := strconv.ParseUint("0"+digits[guidDigits:], 16, 32)
-		if id.age = uint32(age); guidErr == nil && ageErr == nil {
+		if guidErr == nil && ageErr == nil {
+			id.age = uint32(age)
 			return id, nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/zlib"
 )
@@ -22,16 +23,23 @@ type File struct {
 	// Base is the address, as linked, that relative addresses count from.
 	Base uint64
 
-	raw io.ReaderAt
+	raw     io.ReaderAt
+	buildID func() []byte
 }
 
-// New reads the headers of a file.
+// New reads the headers of a file. If r is a File already, New returns it, so that
+// functions which take any reader do not parse an open file again.
 func New(r io.ReaderAt) (f *File, err error) {
+	if open, ok := r.(*File); ok {
+		return open, nil
+	}
 	defer Recover(&err)
-	f = &File{raw: r}
-	if f.File, err = elf.NewFile(r); err != nil {
+	headers, err := elf.NewFile(r)
+	if err != nil {
 		return nil, err
 	}
+	f = &File{File: headers, raw: r}
+	f.buildID = sync.OnceValue(f.readBuildID)
 	for _, p := range f.Progs {
 		if p.Type == elf.PT_LOAD {
 			f.Base = p.Vaddr
@@ -40,6 +48,9 @@ func New(r io.ReaderAt) (f *File, err error) {
 	}
 	return f, nil
 }
+
+// ReadAt reads the bytes of the file as they are stored.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.raw.ReadAt(p, offset) }
 
 // Recover, when deferred, turns a panic into an error. The standard library's
 // parsers are not hardened against corrupt files.

@@ -1,4 +1,4 @@
-package debuginfo
+package object
 
 import (
 	"bytes"

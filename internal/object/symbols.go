@@ -1,4 +1,4 @@
-package debuginfo
+package object
 
 import (
 	"bytes"
@@ -25,38 +25,46 @@ type function struct {
 	cost        int    // ranks the names of one function: the lowest is shown
 }
 
-func (r *Resolver) symbolTable() *symtab.SymbolTable {
-	if r.symbols != nil {
-		return r.symbols
-	}
-	r.note(r.readFunctions())
-	all := slices.DeleteFunc(r.functions, func(f function) bool { return f.start-r.base() > math.MaxInt32 })
-	slices.SortStableFunc(all, func(a, b function) int {
+// symbols are the functions that the symbol tables of a binary's files name.
+type symbols struct {
+	functions []function // by start
+	table     *symtab.SymbolTable
+}
+
+func (b *Binary) readSymbols() symbols {
+	functions, err := b.readFunctions()
+	b.noteDamage(err)
+	functions = slices.DeleteFunc(functions, func(f function) bool { return f.start-b.file.Base > math.MaxInt32 })
+	slices.SortStableFunc(functions, func(a, b function) int {
 		if a.start != b.start {
 			return cmp.Compare(a.start, b.start)
 		}
 		return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.cost, b.cost))
 	})
-	symbols := make([]symtab.Symbol, 0, len(all))
+	list := make([]symtab.Symbol, 0, len(functions))
 	var covered uint64 // the end of the symbols so far
-	for i, f := range all {
+	for i, f := range functions {
 		end := f.start + f.size
 		if f.size == 0 && f.start < covered {
 			continue // a label inside a function
 		} else if f.size == 0 {
-			end = r.guessEnd(f, all[i+1:])
+			end = b.guessEnd(f, functions[i+1:])
 		}
-		covered, symbols = max(covered, end), append(symbols, r.symbolOf(f.start, end, f.name))
+		covered = max(covered, end)
+		list = append(list, b.symbolOf(f.start, end, f.name))
 	}
-	r.functions, r.symbols = all, symtab.New(symbols)
-	return r.symbols
+	return symbols{functions, symtab.New(list)}
+}
+
+func (b *Binary) symbolOf(start, end uint64, name string) symtab.Symbol {
+	return symtab.Symbol{Address: uint32(start - b.file.Base), Size: uint32(min(end-start, math.MaxInt32)), Name: name}
 }
 
 // guessEnd is for hand-written code without a size. Its name must not spread to
 // a neighbour that has none, so it stops wherever another function is known to start.
-func (r *Resolver) guessEnd(f function, later []function) uint64 {
+func (b *Binary) guessEnd(f function, later []function) uint64 {
 	end := f.limit
-	if described, ok := r.frames.Find(f.start); ok {
+	if described, ok := b.Frames().Find(f.start); ok {
 		end = described.End
 	} else if described.End != 0 {
 		end = min(end, described.End)
@@ -67,30 +75,33 @@ func (r *Resolver) guessEnd(f function, later []function) uint64 {
 	return max(end, f.start+1)
 }
 
-// readFunctions collects the symbols of all the library's files.
-func (r *Resolver) readFunctions() (err error) {
+// readFunctions collects the symbols of all the binary's files. With an error, it
+// returns those that it could read.
+func (b *Binary) readFunctions() (functions []function, err error) {
 	defer elffile.Recover(&err)
 	add := func(f *elffile.File, read func() ([]elf.Symbol, error), complete bool) {
 		symbols, readErr := read()
-		if r.functions = appendFunctions(r.functions, f, symbols, complete); !errors.Is(readErr, elf.ErrNoSymbols) {
+		functions = appendFunctions(functions, f, symbols, complete)
+		if !errors.Is(readErr, elf.ErrNoSymbols) {
 			err = cmp.Or(err, readErr)
 		}
 	}
-	first := r.files[0]
-	for _, f := range r.files {
-		add(f, f.Symbols, r.bolt == nil) // BOLT leaves old code behind without its symbols
+	complete := b.bolt() == nil // BOLT leaves old code behind without its symbols
+	add(b.file.File, b.file.Symbols, complete)
+	if debug := b.bestDebugFile(); debug != nil {
+		add(debug.File, debug.Symbols, complete)
 	}
-	if len(r.functions) == 0 {
-		mini, miniErr := miniDebugInfo(first)
-		if err = cmp.Or(err, miniErr); mini != nil {
+	if len(functions) == 0 {
+		mini, miniErr := miniDebugInfo(b.file.File)
+		err = cmp.Or(err, miniErr)
+		if mini != nil {
 			add(mini, mini.Symbols, false)
 		}
 	}
-	if first.Has(".dynsym") {
-		add(first, first.DynamicSymbols, false)
+	if b.file.Has(".dynsym") {
+		add(b.file.File, b.file.DynamicSymbols, false)
 	}
-	r.functions = append(r.functions, pltStubs(first, r.functions)...)
-	return err
+	return append(functions, pltStubs(b.file.File, functions)...), err
 }
 
 func appendFunctions(functions []function, f *elffile.File, symbols []elf.Symbol, complete bool) []function {

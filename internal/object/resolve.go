@@ -1,0 +1,94 @@
+package object
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// Resolve returns what is known about each relative address. Code without a name
+// gets the address of its function as one, such as "0x1a20", if the unwind table
+// says where that starts. It never fails: see [Binary.Damage].
+func (b *Binary) Resolve(rel []uint32) ([]symtab.Resolution, error) {
+	resolutions := make([]symtab.Resolution, len(rel))
+	var native []int // the indexes of what is not Go code
+	for i, address := range rel {
+		if !b.resolveGo(&resolutions[i], b.file.Base+uint64(address)) {
+			native = append(native, i)
+		}
+	}
+	slices.SortFunc(native, func(i, j int) int { return cmp.Compare(rel[i], rel[j]) })
+	addresses := make([]uint64, len(native))
+	for k, i := range native {
+		addresses[k] = b.file.Base + uint64(rel[i])
+	}
+	var names demangler
+	for k, chain := range b.locations(addresses) {
+		resolutions[native[k]] = b.resolveNative(rel[native[k]], chain, &names)
+	}
+	return resolutions, nil
+}
+
+func (b *Binary) resolveGo(into *symtab.Resolution, address uint64) bool {
+	table := b.GoTable()
+	if table == nil {
+		return false
+	}
+	f, ok := table.Func(address)
+	if !ok || f.Start < b.file.Base {
+		return false
+	}
+	*into = symtab.Resolution{Symbol: b.symbolOf(f.Start, f.End, f.Name()), Locations: f.Locations(address)}
+	return true
+}
+
+func (b *Binary) locations(addresses []uint64) [][]symtab.Location {
+	if len(addresses) == 0 || b.dwarf() == nil {
+		return make([][]symtab.Location, len(addresses))
+	}
+	chains, err := b.dwarf().Locations(addresses)
+	b.noteDamage(err)
+	return chains
+}
+
+// A demangler remembers the last name, as sorted addresses come a function at a time.
+type demangler struct{ mangled, readable string }
+
+func (d *demangler) demangle(name string) string {
+	if name != d.mangled {
+		d.mangled, d.readable = name, symtab.Demangle(name)
+	}
+	return d.readable
+}
+
+func (b *Binary) resolveNative(rel uint32, chain []symtab.Location, names *demangler) symtab.Resolution {
+	symbol, named := b.symbols().table.Lookup(rel)
+	if !named {
+		if f, ok := b.Frames().Find(b.file.Base + uint64(rel)); ok && f.Start >= b.file.Base {
+			symbol = b.symbolOf(f.Start, f.End, hexname.Of(f.Start-b.file.Base))
+		}
+		return symtab.Resolution{Symbol: symbol, Locations: chain}
+	}
+	whole := symbol
+	if parent, _, ok := b.beforeBOLT(rel); ok {
+		whole = parent
+	}
+	if len(chain) == 0 {
+		chain = make([]symtab.Location, 1)
+	}
+	// The symbol's name is the better one: DWARF has only the bare name of a static
+	// C++ function, and the internal alias of many a libc function.
+	if chain[0].Function == "" || !b.isHiddenPart(symbol.Name, names) {
+		chain[0].Function = names.demangle(whole.Name)
+	}
+	return symtab.Resolution{Symbol: symbol, Locations: chain}
+}
+
+// isHiddenPart reports whether a symbol is a part or a copy of a C function, such
+// as f.cold, that only the debug file knows of. As in LLVM, that counts as f.
+func (b *Binary) isHiddenPart(symbol string, names *demangler) bool {
+	return strings.Contains(symbol, ".") && names.demangle(symbol) == symbol && !b.file.Has(".symtab")
+}
