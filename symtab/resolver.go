@@ -25,5 +25,10 @@ type Location struct {
 	Function     string // as it should be shown; empty in the first Location means the Symbol's name
 	File         string
 	Line, Column int
-	StartLine    int // where the function is declared
+
+	// StartFile and StartLine are where the function is declared. With its name they
+	// identify it, even if some of its lines lie in other files. An empty StartFile
+	// means File.
+	StartFile string
+	StartLine int
 }
