@@ -56,6 +56,7 @@ func phasesIn(t *testing.T, p *profile.Profile) string {
 }
 
 func TestAPauseLeavesTheMiddlePhaseOut(t *testing.T) {
+	t.Parallel()
 	r := recordPhases(t, "")
 	r.after(1, syscall.SIGUSR1, "saved profile.json.gz")
 	testenv.Equal(t, "at the pause", phasesIn(t, r.profile()), "first")
@@ -81,6 +82,7 @@ func TestAPauseLeavesTheMiddlePhaseOut(t *testing.T) {
 }
 
 func TestStartingPausedAndDiscarding(t *testing.T) {
+	t.Parallel()
 	for _, r := range []steered{recordPhases(t, "", "--paused"), recordPhases(t, "JP_DEFER"), recordPhases(t, "JP_DEFER JP_FIRST=0.01")} {
 		r.await(&r.stderr, fmt.Sprintf("pid %d: SIGALRM or SIGPOLL starts it, SIGUSR1 pauses and saves, and SIGUSR2 discards", r.Process.Pid))
 		r.after(1, syscall.SIGPOLL, "sampling section 1")
@@ -99,6 +101,7 @@ func TestStartingPausedAndDiscarding(t *testing.T) {
 }
 
 func TestEachSaveGetsItsOwnFile(t *testing.T) {
+	t.Parallel()
 	r := recordPhases(t, "", "--keep-going", "-o", "{n}-{time}.json")
 	r.after(1, syscall.SIGUSR1, "saved 1-")
 	r.after(2, syscall.SIGUSR1, "saved 2-")
@@ -115,6 +118,7 @@ func TestEachSaveGetsItsOwnFile(t *testing.T) {
 
 // The output is a pipe that nobody reads until the command has filled the rings many times over.
 func TestTheRingsAreDrainedWhileASaveWaits(t *testing.T) {
+	t.Parallel()
 	r := record(t, "--keep-going", "--period", "250us", "-o", "{n}.json", "sh", "-c", `kill -USR1 $PPID; "$0" 1000; echo done`, compile(t, "split"))
 	testenv.Must(t, syscall.Mkfifo(filepath.Join(r.Dir, "1.json"), 0o666))
 	r.start().await(&r.stdout, "done")

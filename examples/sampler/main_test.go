@@ -22,6 +22,8 @@ import (
 // sampler is the command, built as users build it, where any user can run it.
 var sampler string
 
+// Tests that count samples of CPU time run in parallel, as a busy machine does not
+// change their results. Those that measure elapsed time or losses run alone.
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "sampler")
 	if err == nil {
@@ -63,10 +65,13 @@ type run struct {
 	stdout, stderr transcript
 
 	stolenBefore time.Duration
-	// stolen is what a hypervisor took from the CPUs between start and expect. Such
-	// time has no samples, and a thread's own clock leaves it out.
+	// stolen is what a hypervisor took from the CPUs between start and expect, up to
+	// maxStolen. Such time has no samples, and a thread's own clock leaves it out.
 	stolen time.Duration
 }
+
+// maxStolen keeps a bound that is widened by stolen time tight enough to fail.
+const maxStolen = 100 * time.Millisecond
 
 func stolenSinceBoot() time.Duration {
 	const column, tick = 8, 10 * time.Millisecond
@@ -88,7 +93,8 @@ func command(t *testing.T, name string, args ...string) *run {
 
 func (r *run) start() *run {
 	r.t.Helper()
-	r.Env = append(r.Environ(), "HOME="+r.Dir) // the user's may have perf's copies of our programs
+	// The user's home may have perf's copies of our programs. The runs share a cache, as a user's do.
+	r.Env = append(r.Environ(), "HOME="+r.Dir, "XDG_CACHE_HOME="+filepath.Join(filepath.Dir(sampler), "cache"))
 	r.stolenBefore = stolenSinceBoot()
 	testenv.Must(r.t, r.Start())
 	watchdog := time.AfterFunc(2*time.Minute, func() { r.Process.Kill() })
@@ -115,7 +121,7 @@ func (r *run) expect(status int, said ...string) *run {
 		r.start()
 	}
 	r.Wait()
-	r.stolen = stolenSinceBoot() - r.stolenBefore
+	r.stolen = min(stolenSinceBoot()-r.stolenBefore, maxStolen)
 	if got := r.ProcessState.ExitCode(); got != status {
 		r.t.Fatalf("%v: exit status %d, want %d\n%s%s", r.Args, got, status, &r.stdout, &r.stderr)
 	}
@@ -128,6 +134,7 @@ func (r *run) expect(status int, said ...string) *run {
 }
 
 func TestUsage(t *testing.T) {
+	t.Parallel()
 	for args, want := range map[string]string{
 		"":                                    "usage: sampler",
 		"frobnicate":                          `"frobnicate" is not a command`,
@@ -169,12 +176,14 @@ func TestUsage(t *testing.T) {
 }
 
 func TestVersion(t *testing.T) {
+	t.Parallel()
 	if got := command(t, sampler, "--version").expect(0).stdout.String(); !regexp.MustCompile(`^sampler (v\d|\(devel\)).*profile format 70`).MatchString(got) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestCheck(t *testing.T) {
+	t.Parallel()
 	good := profiletest.JSON(t, profile.New(profile.Options{}))
 	command(t, sampler, "check", profiletest.Save(t, good)).expect(0, "version 70, nothing wrong")
 	command(t, sampler, "check", "missing.json").expect(1, "missing.json")

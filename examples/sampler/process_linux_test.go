@@ -16,6 +16,7 @@ import (
 )
 
 func TestTheCommandKeepsItsStreamsAndStatus(t *testing.T) {
+	t.Parallel()
 	r := record(t, "sh", "-c", `cat; echo "$1" >&2; ls /proc/$$/fd; exit 7`, "-", "--rate")
 	r.Stdin = strings.NewReader("in\n")
 	testenv.Equal(t, "standard output", r.expect(7, "--rate\n").stdout.String(), "in\n"+testenv.Run(t, "sh", "-c", "ls /proc/$$/fd; exit"))
@@ -24,6 +25,7 @@ func TestTheCommandKeepsItsStreamsAndStatus(t *testing.T) {
 }
 
 func TestASignalSavesTheProfile(t *testing.T) {
+	t.Parallel()
 	program := compile(t, "server")
 	for name, c := range map[string]struct {
 		signal  syscall.Signal
@@ -34,7 +36,6 @@ func TestASignalSavesTheProfile(t *testing.T) {
 			r.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 			r.StdinPipe()
 			r.start().await(&r.stdout, "ready")
-			time.Sleep(300 * time.Millisecond)
 			testenv.Must(t, syscall.Kill(map[bool]int{true: -r.Process.Pid, false: r.Process.Pid}[c.toGroup], c.signal))
 			atLeast(t, profiletest.Weights(r.expect(128+int(c.signal), "saved").profile()), "in_old_thread", 1)
 		})
@@ -42,6 +43,7 @@ func TestASignalSavesTheProfile(t *testing.T) {
 }
 
 func TestDurationSavesAtOnceAndWaits(t *testing.T) {
+	t.Parallel()
 	r := record(t, "--duration", "0.3", "sh", "-c", `"$0"; exit 3`, compile(t, "server"))
 	stdin, _ := r.StdinPipe()
 	r.start().await(&r.stderr, "waiting for sh")
@@ -55,6 +57,7 @@ func TestDurationSavesAtOnceAndWaits(t *testing.T) {
 }
 
 func TestAttach(t *testing.T) {
+	t.Parallel()
 	program := compile(t, "server")
 	server := command(t, program)
 	stdin, _ := server.StdinPipe()
@@ -87,11 +90,12 @@ func TestAttach(t *testing.T) {
 }
 
 func TestFailuresComeBeforeTheCommandRuns(t *testing.T) {
+	t.Parallel()
 	ran := filepath.Join(testenv.Dir(t), "ran")
 	record(t, "-o", "no/such/dir.json", "touch", ran).expect(1, "no/such/dir.json: no such file")
 	record(t, "-o", ".", "touch", ran).expect(1, "is a directory")
 	text := filepath.Join(t.TempDir(), "text")
-	testenv.Must(t, os.WriteFile(text, []byte("\x00"), 0o755))
+	writeExecutable(t, text, []byte("\x00"))
 	for name, want := range map[string]string{"no-such-command": "not found", "./missing": "no such file", text: "exec format error"} {
 		r := record(t, name).expect(1, fmt.Sprintf("cannot run %q", name), want)
 		if left, _ := os.ReadDir(r.Dir); len(left) > 0 {
@@ -107,6 +111,7 @@ func TestFailuresComeBeforeTheCommandRuns(t *testing.T) {
 }
 
 func TestAFullDiskLeavesTheEarlierFile(t *testing.T) {
+	t.Parallel()
 	needRoot(t)
 	r := record(t, "true").under(`mount -t tmpfs -o size=16k none .; cd "$PWD"; echo earlier >profile.json.gz
 		cat /dev/zero >filler 2>/dev/null || true; "$@" || echo "status $?"; cat profile.json.gz; ls -A; exit`)

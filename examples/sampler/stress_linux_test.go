@@ -19,6 +19,7 @@ import (
 )
 
 func TestHundredsOfShortChildren(t *testing.T) {
+	t.Parallel()
 	program := compile(t, "split")
 	// A Go parent has a label, which must not give its idle children tracks.
 	r := record(t, "--unwind", "dwarf", testenv.BuildGo(t, "spawn", nil, "./testdata/spawn"), "sh", "-c", `seq 400 | xargs -P 8 -n 1 true; "$0" 800`, program).expect(0)
@@ -62,6 +63,7 @@ func TestAThousandThreads(t *testing.T) {
 }
 
 func TestRecursionFiveThousandDeep(t *testing.T) {
+	t.Parallel()
 	r := record(t, compile(t, "stacks"), "recurse", "5000").expect(0)
 	nearlyAll(t, profiletest.Weights(r.profile()), ";spin", `^\[truncated\](;recurse){100,};spin`)
 	if recurse := profiletest.ViewFile(t, r.output()).FunctionsWithPrefix(0, "stacks!")["stacks!recurse"]; recurse.Total < 200 || recurse.Total > 1000 {
@@ -70,6 +72,7 @@ func TestRecursionFiveThousandDeep(t *testing.T) {
 }
 
 func TestAPidThatIsUsedAgain(t *testing.T) {
+	t.Parallel()
 	needRoot(t)
 	p := record(t, compile(t, "crowd"), "reuse").expect(0).profile()
 	children := slices.DeleteFunc(profiletest.Threads(p), func(th *profile.Thread) bool { return th.SampleCount() < 30 })
@@ -82,6 +85,7 @@ func TestAPidThatIsUsedAgain(t *testing.T) {
 }
 
 func TestACommandThatDaemonisesOrIsKilled(t *testing.T) {
+	t.Parallel()
 	r := record(t, compile(t, "crowd"), "daemon")
 	_, err := r.StdinPipe() // which the daemon waits on
 	testenv.Must(t, err)
@@ -90,6 +94,7 @@ func TestACommandThatDaemonisesOrIsKilled(t *testing.T) {
 }
 
 func TestFewFileDescriptors(t *testing.T) {
+	t.Parallel()
 	var script string
 	for i := range 30 {
 		script += compile(t, "split", fmt.Sprintf("-Wl,--build-id=0x%08x", i+1)) + " 40;"
@@ -104,6 +109,7 @@ func TestFewFileDescriptors(t *testing.T) {
 }
 
 func TestSomeCPUs(t *testing.T) {
+	t.Parallel()
 	needTwoCPUs(t)
 	program, taskset := compile(t, "split"), testenv.Tool(t, "taskset")
 	// The command leaves the only CPU that the sampler may use.
@@ -127,6 +133,7 @@ func manyStacks(n int) []byte {
 }
 
 func TestOutputThatFails(t *testing.T) {
+	t.Parallel()
 	path := profiletest.Save(t, manyStacks(20_000))
 	for _, args := range []string{"report", "report --json", "report --html -", "convert -o - --format json", "convert -o - --format json.gz", "convert -o - --format pprof", "convert -o - --format folded"} {
 		run := func() *run { return command(t, sampler, append(strings.Fields(args), path)...) }
@@ -178,6 +185,7 @@ func TestBeingKilledWhileWriting(t *testing.T) {
 
 // Each input never ends, and the address space is capped at what the Go runtime reserves and about a GiB.
 func TestEndlessInputIsRefused(t *testing.T) {
+	t.Parallel()
 	for want, source := range map[string]string{
 		"line 1 is longer than the limit":  `cat /dev/zero`,
 		"or folded stacks":                 `yes`,
@@ -186,6 +194,9 @@ func TestEndlessInputIsRefused(t *testing.T) {
 		"has a size of 0":                  `(printf 'PERFILE2\x10\0\0\0\0\0\0\0'; cat /dev/zero)`,
 		"trace: ":                          `(printf 'go 1.26 trace\0\0\0'; cat /dev/zero)`,
 	} {
-		convert(t, "-").under(`exec < <(`+source+`); ulimit -v 2500000`).expect(1, want)
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			convert(t, "-").under(`exec < <(`+source+`); ulimit -v 2500000`).expect(1, want)
+		})
 	}
 }

@@ -7,6 +7,7 @@ SPIN(in_new_thread)
 
 static void *old_thread(void *unused) {
 	pthread_setname_np(pthread_self(), "old");
+	in_old_thread(20); // so that a recording has samples by then
 	puts("ready");
 	fflush(stdout);
 	for (;;)
