@@ -162,7 +162,7 @@ func (bs *binaries) isInode(file *os.File, stat fs.FileInfo, m *perfevent.Mmap) 
 	}
 	// A recording may have been copied since. Its clock is near ours, but drifts, so this is only a doubt.
 	if m.Time > 0 && changedAfter(bootTime().Add(time.Duration(m.Time)+time.Second)) {
-		bs.options.Warn(fmt.Sprintf("the names in %s may be wrong: it seems newer than the recording, which has no build id for it; record with --buildid-mmap", m.Path))
+		bs.options.Warn(Warning{Kind: DoubtfulNames, Text: fmt.Sprintf("the names in %s may be wrong: it seems newer than the recording, which has no build id for it; record with --buildid-mmap", m.Path)})
 	}
 	return true
 }

@@ -61,6 +61,6 @@ func (b *Builder) closeBOLT() {
 	b.bolt.resolver.Close()
 	if b.bolt.module == nil {
 		why := cmp.Or(b.bolt.mismatch, errors.New("nothing that ran was optimised with llvm-bolt -enable-bat"))
-		b.options.Warn(fmt.Sprintf("--bolt-original was not used: %v", why))
+		b.options.Warn(Warning{Kind: UnusedBOLTOriginal, Text: fmt.Sprintf("--bolt-original was not used: %v", why)})
 	}
 }

@@ -32,6 +32,12 @@ type Options struct {
 	ForPureGo bool
 	// Past is nil while the processes are running, and /proc can be asked about them.
 	Past *Past
+	// WithoutIdle leaves out the kernel's idle task.
+	WithoutIdle bool
+	// CommandLine returns the arguments of a running process. It may be nil.
+	CommandLine func(pid int) []string
+	// Warn takes the place of that of the Preferences.
+	Warn func(Warning)
 
 	Preferences
 }
@@ -80,6 +86,9 @@ type Builder struct {
 // New returns a Builder of an empty profile.
 func New(options Options) (*Builder, error) {
 	options.Profile = profile.New(options.Profile).Options() // with the defaults
+	if options.Warn == nil {
+		options.Warn = func(w Warning) { options.Preferences.Warn(w.Text) }
+	}
 	b := &Builder{options: options, processes: map[int]*process{}, unwinder: unwind.Unwinder{Arch: options.Arch}}
 	b.binaries = binaries{options: &b.options, byID: map[fileID]*binary{}}
 	if b.current = b.newSegment(0); !options.Paused {
@@ -112,7 +121,7 @@ func (b *Builder) time(t int64) time.Duration {
 
 // Sample adds a sample, or notes where a thread is about to wait.
 func (b *Builder) Sample(s *perfevent.Sample) {
-	if !s.Event.Samples() {
+	if !s.Event.Samples() || s.Waking() || s.PID == 0 && b.options.WithoutIdle {
 		return
 	}
 	th, t := b.thread(s.Origin), b.time(s.Time)

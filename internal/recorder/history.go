@@ -71,12 +71,15 @@ func (b *Builder) Pause(now int64) {
 	}
 }
 
-// Resume starts a new section.
-func (b *Builder) Resume(now int64) {
-	if t := b.time(now); b.Paused() {
-		b.restartClocks(t)
-		b.history.resume(t)
+// Resume starts a new section, and returns its number, or 0 if it was not paused.
+func (b *Builder) Resume(now int64) (section int) {
+	if !b.Paused() {
+		return 0
 	}
+	t := b.time(now)
+	b.restartClocks(t)
+	b.history.resume(t)
+	return b.history.resumes
 }
 
 // Discard drops all that has been sampled.

@@ -214,7 +214,7 @@ func (r *Recording) Run(ctx context.Context) (*Snapshot, error) {
 	r.session.Close()
 	r.stepBack()
 	if n := r.session.Throttled; n > 0 {
-		r.builder.options.Warn(fmt.Sprintf("the kernel paused sampling %d times because the rate is too high for it: lower --rate", n))
+		r.builder.options.Preferences.Warn(fmt.Sprintf("the kernel paused sampling %d times because the rate is too high for it: lower --rate", n))
 	}
 	return r.builder.Finish(end), r.err
 }

@@ -95,6 +95,8 @@ type Result struct {
 	Lost    uint64 // events of any kind
 	// Overflowed says that some were lost because we did not keep up.
 	Overflowed bool
+	// Stacks counts the samples that have one, and CutStacks those that lack their root.
+	Stacks, CutStacks int64
 }
 
 // Empty reports whether the Snapshot has no samples.
@@ -118,7 +120,7 @@ func (s *Snapshot) Result() Result {
 	p.SetTimeRange(s.history.since, max(s.end, s.history.since))
 	showBusiest(threads, threads[first])
 	s.symbolicate(p)
-	return Result{p, lost, slices.ContainsFunc(s.history.losses, func(l loss) bool { return l.overflow })}
+	return Result{Profile: p, Lost: lost, Overflowed: slices.ContainsFunc(s.history.losses, func(l loss) bool { return l.overflow })}
 }
 
 func (s *Snapshot) join() *profile.Profile {

@@ -84,6 +84,6 @@ func (b *Builder) userPlace(proc *process, address uint64) place {
 func (b *Builder) warnOfSmallCopy(proc *process) {
 	if exe := proc.code.executable; b.options.ForPureGo && exe != nil && !exe.pureGo {
 		b.options.ForPureGo = false // once is enough
-		b.options.Warn(fmt.Sprintf("the stacks of %s are cut short: we chose frame pointers for a Go program, and this child is not one; use --unwind dwarf", proc.name))
+		b.options.Warn(Warning{Kind: SmallCopy, Text: fmt.Sprintf("the stacks of %s are cut short: we chose frame pointers for a Go program, and this child is not one; use --unwind dwarf", proc.name)})
 	}
 }

@@ -32,7 +32,7 @@ func (s *Snapshot) symbolicate(p *profile.Profile) {
 	})
 	for _, l := range lookups {
 		if l.Explain(s.options.Explain); l.Err != nil {
-			s.options.Warn(fmt.Sprintf("names are missing in %s: %v", l.Info.Name, l.Err))
+			s.options.Warn(Warning{Kind: MissingNames, Text: fmt.Sprintf("names are missing in %s: %v", l.Info.Name, l.Err)})
 		}
 	}
 }

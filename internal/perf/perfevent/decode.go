@@ -102,6 +102,11 @@ func (d *Decoder) Decode(record []byte) error {
 	if err != nil {
 		return err
 	}
+	return d.DecodeAs(record, event, stamp)
+}
+
+// DecodeAs is Decode for a record of which Identify has told the event and the stamp.
+func (d *Decoder) DecodeAs(record []byte, event *Event, stamp Stamp) error {
 	kind, misc, origin := le.Uint32(record), le.Uint16(record[4:]), stamp.Origin
 	f := bytescan.Scanner{Rest: record[headerSize:]}
 	if kind != recordSample {
