@@ -32,6 +32,8 @@ type Options struct {
 	ForPureGo bool
 	// Past is nil while the processes are running, and /proc can be asked about them.
 	Past *Past
+	// UserOnly says that the kernel is not sampled.
+	UserOnly bool
 	// WithoutIdle leaves out the kernel's idle task.
 	WithoutIdle bool
 	// CommandLine returns the arguments of a running process. It may be nil.
@@ -48,6 +50,7 @@ type Preferences struct {
 	Paused       bool // take no samples until Resume
 	Keep         Window
 	SymbolDirs   []string
+	Debuginfod   bool
 	BOLTOriginal string // the path of a binary as it was before llvm-bolt
 
 	// Warn receives what the user should know, a line at a time, and Explain what

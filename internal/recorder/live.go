@@ -1,11 +1,31 @@
 package recorder
 
 import (
+	"fmt"
 	"iter"
 	"maps"
+	"runtime"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/unwind"
+	"github.com/fxprof/fxprof/library"
 )
+
+// NewLive returns a Builder for processes that are running on this machine.
+func NewLive(o Options) (*Builder, error) {
+	o.VDSO, o.Arch = ownVDSO(), unwind.Archs[runtime.GOARCH]
+	if !o.UserOnly {
+		kernel, err := kernelLibraries()
+		if err != nil {
+			o.Warn(Warning{Kind: NoKernelNames, Text: fmt.Sprintf("kernel functions will have no names: %v", err)})
+		}
+		o.Kernel = func([]perfevent.Mmap) []library.LibraryInfo { return kernel }
+	}
+	return New(o)
+}
+
+// Close releases the files that were kept for their names. It comes after the last Result.
+func (b *Builder) Close() {}
 
 // A Task is a thread that was there before its events were opened.
 type Task struct {
