@@ -31,6 +31,10 @@ type LibraryInfo struct {
 	CodeID  CodeID  // optional
 	Arch    string  // optional, as in "x86_64" or "arm64"
 
+	// Part tells apart pieces of one file whose relative addresses count from
+	// different bases. It is usually 0.
+	Part uint64
+
 	// SymbolTable, if not nil, names the library's frames when a profile is
 	// written or walked.
 	SymbolTable *symtab.SymbolTable
