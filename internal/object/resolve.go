@@ -2,10 +2,10 @@ package object
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/symtab"
 )
 
@@ -34,7 +34,7 @@ func (b *Binary) Resolve(rel []uint32) ([]symtab.Resolution, error) {
 
 func (b *Binary) resolveGo(into *symtab.Resolution, address uint64) bool {
 	table := b.GoTable()
-	if table == nil {
+	if table == nil || !table.HasInlinedCalls() && b.dwarf() != nil {
 		return false
 	}
 	f, ok := table.Func(address)
@@ -68,7 +68,7 @@ func (b *Binary) resolveNative(rel uint32, chain []symtab.Location, names *deman
 	symbol, named := b.symbols().table.Lookup(rel)
 	if !named {
 		if f, ok := b.Frames().Find(b.file.Base + uint64(rel)); ok && f.Start >= b.file.Base {
-			symbol = b.symbolOf(f.Start, f.End, hexname.Of(f.Start-b.file.Base))
+			symbol = b.symbolOf(f.Start, f.End, fmt.Sprintf("%#x", f.Start-b.file.Base))
 		}
 		return symtab.Resolution{Symbol: symbol, Locations: chain}
 	}

@@ -113,7 +113,8 @@ func appendFunctions(functions []function, f *elffile.File, symbols []elf.Symbol
 		if !isCode(f, s) {
 			continue
 		}
-		name, _, _ := strings.Cut(s.Name, "@") // a version, as in memcpy@@GLIBC_2.14
+		name, _, _ := strings.Cut(s.Name, "@")   // a version, as in memcpy@@GLIBC_2.14
+		name = strings.TrimSuffix(name, ".abi0") // Go's own table has no such ending on assembly functions
 		fn := function{name: name, start: s.Value, size: s.Size, cost: len(name) - len(strings.TrimLeft(name, "_"))}
 		if section := f.Sections[s.Section]; complete {
 			fn.limit = section.Addr + section.Size
@@ -121,7 +122,7 @@ func appendFunctions(functions []function, f *elffile.File, symbols []elf.Symbol
 		if elf.ST_BIND(s.Info) == elf.STB_LOCAL {
 			fn.file, fn.cost = file, fn.cost+100
 		}
-		if s.HasVersion && s.VersionIndex.IsHidden() || name != s.Name && !strings.Contains(s.Name, "@@") {
+		if s.HasVersion && s.VersionIndex.IsHidden() || strings.Count(s.Name, "@") == 1 {
 			fn.cost += 50 // kept for old programs, as cfree is for free
 		}
 		if elf.ST_TYPE(s.Info) == elf.STT_NOTYPE {

@@ -10,14 +10,25 @@ import (
 
 // Words of the runtime's moduledata.
 const (
-	wordHeader   = 0
-	wordNames    = 1
-	wordText     = 22
-	wordFuncData = 40
-	moduleWords  = 41
+	wordHeader  = 0
+	wordNames   = 1
+	wordMinPC   = 20
+	wordText    = 22
+	moduleWords = 44
 )
 
-// Find returns the table of a Go program.
+// funcDataWords are where moduledata has gofunc: up to Go 1.26, and from Go 1.27 on.
+// The table's magic is the same in both.
+var funcDataWords = []int{40, 43}
+
+// The errors of a program whose runtime has changed since this package was written.
+var (
+	errLayout       = errors.New("the Go function table is corrupt, or from a newer Go than fxprof knows")
+	errInlineLayout = errors.New("the Go runtime's tables of inlined calls are corrupt, or from a newer Go than fxprof knows")
+)
+
+// Find returns the table of a Go program. If all is well but for its inlined calls,
+// it returns both the table and an error.
 //
 // The table does not say where the code starts, and in some builds has no section
 // of its own. The runtime's moduledata knows both, and is the only thing in
@@ -43,11 +54,11 @@ func Find(f *elffile.File) (*Table, error) {
 				continue
 			}
 			if head := f.From(header, smallestHeader); len(head) == smallestHeader && string(head[:len(magic)]) == magic && le.Uint64(head[32:]) == names-header {
-				return load(f, header, word(wordText), word(wordFuncData))
+				return load(f, word)
 			}
 		}
 	}
-	return nil, errors.New("found no function table of Go 1.20 or later")
+	return nil, errors.New("found no Go function table: the program's Go is older than 1.20, or newer than fxprof knows")
 }
 
 type addressRange struct{ start, size uint64 }
@@ -67,14 +78,28 @@ func writableRanges(f *elffile.File) (ranges []addressRange) {
 	return ranges
 }
 
-func load(f *elffile.File, header, text, funcData uint64) (*Table, error) {
-	// A later Go may move the words without changing the table's magic.
-	if f.From(text, 1) == nil {
-		return nil, errors.New("the Go runtime's module data has a layout that we do not know")
+// load takes the words of moduledata. Go moves them without changing the table's
+// magic, so it believes nothing that it cannot check.
+func load(f *elffile.File, word func(int) uint64) (*Table, error) {
+	header := word(wordHeader)
+	data := f.From(header, elffile.MaxSection)
+	t, err := Parse(data, word(wordText), nil)
+	if err != nil {
+		return nil, err
 	}
-	table := f.From(header, elffile.MaxSection)
-	if offset := funcData - header; offset < uint64(len(table)) {
-		return Parse(table, text, table[offset:])
+	if t.entry(0) != word(wordMinPC) || f.From(t.text, 1) == nil || !t.functionsAreSound() {
+		return nil, errLayout
 	}
-	return Parse(table, text, f.From(funcData, elffile.MaxSection))
+	for _, i := range funcDataWords {
+		if offset := word(i) - header; offset < uint64(len(data)) {
+			t.funcData = data[offset:]
+		} else {
+			t.funcData = f.From(word(i), elffile.MaxSection)
+		}
+		if t.funcData != nil && t.inlinedCallsAreSound() {
+			return t, nil
+		}
+	}
+	t.funcData = nil
+	return t, errInlineLayout
 }

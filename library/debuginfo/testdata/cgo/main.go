@@ -3,6 +3,4 @@ package main
 // int inC(int n) { return n + 1; }
 import "C"
 
-import "fmt"
-
-func main() { fmt.Println(C.inC(1)) }
+func main() { println(C.inC(1)) }
