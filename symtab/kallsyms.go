@@ -65,7 +65,7 @@ func (k *kallsyms) name(s kallsym) string { return k.names.String()[s.nameStart:
 func ParseKallsyms(r io.Reader) ([]KernelModule, error) {
 	k := new(kallsyms)
 	k.modules.Append(kernelName)
-	if err := textLimits.Scan(r, k.add); err != nil {
+	if err := scanLines(r, k.add); err != nil {
 		return nil, fmt.Errorf("kallsyms: %w", err)
 	}
 	syms := k.list

@@ -31,7 +31,7 @@ type jitFunction struct {
 func ParsePerfMap(r io.Reader) (*PerfMap, error) {
 	m := new(PerfMap)
 	var malformed error
-	err := textLimits.Scan(r, func(number int, line string) error {
+	err := scanLines(r, func(number int, line string) error {
 		startText, rest := cutField(line)
 		sizeText, name := cutField(rest)
 		start, ok1 := parseHex(startText)
