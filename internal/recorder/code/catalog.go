@@ -1,0 +1,92 @@
+package code
+
+import (
+	"sync"
+
+	"github.com/fxprof/fxprof/internal/object"
+	"github.com/fxprof/fxprof/internal/unwind"
+)
+
+// Options configure a Catalog.
+type Options struct {
+	Host Host
+	// Arch is nil if stacks can only be taken as the kernel found them.
+	Arch *unwind.Arch
+
+	SymbolDirs   []string
+	Debuginfod   bool
+	BOLTOriginal string // the path of a binary as it was before llvm-bolt
+
+	// Warn receives what the user should know, and Explain each file that was tried
+	// for names. Either may be nil. They are called from the goroutine that calls
+	// the Catalog.
+	Warn    func(Warning)
+	Explain func(string)
+}
+
+// A Catalog is the code of one recording. It belongs to one goroutine at a time,
+// together with its Spaces, except that another goroutine may call Name.
+type Catalog struct {
+	options Options
+
+	spaces  map[*Space]bool // those that are not closed
+	files   map[fileID]*file
+	dirs    []*directory
+	kernel  kernel
+	bolt    *boltOriginal // nil if none was given
+	serials uint64        // counts whatever needs a number of its own
+
+	sweeper  sweeper
+	unwinder unwind.Unwinder
+	walk     walk
+
+	background sync.WaitGroup
+}
+
+// New returns an empty Catalog. Only a BOLT original can make it fail.
+func New(options Options) (*Catalog, error) {
+	if options.Host == nil {
+		options.Host = Past{}
+	}
+	c := &Catalog{options: options, spaces: map[*Space]bool{}, files: map[fileID]*file{}, unwinder: unwind.Unwinder{Arch: options.Arch}}
+	if options.BOLTOriginal != "" {
+		if err := c.openBOLTOriginal(options.BOLTOriginal); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// Finish says that no more records will come. Name still works.
+func (c *Catalog) Finish() { c.warnOfUnusedOriginal() }
+
+// Close closes every file. Call it after the last Name.
+func (c *Catalog) Close() {
+	c.background.Wait()
+	for _, f := range c.sweeper.open {
+		f.close()
+	}
+	for _, d := range c.dirs {
+		d.file.Close()
+	}
+	if c.bolt != nil {
+		c.bolt.file.close()
+	}
+	c.sweeper.open, c.dirs = nil, nil
+}
+
+func (c *Catalog) serial() uint64 {
+	c.serials++
+	return c.serials
+}
+
+func (c *Catalog) warn(kind WarningKind, library string, err error) {
+	if c.options.Warn != nil {
+		c.options.Warn(Warning{kind, library, err})
+	}
+}
+
+// search says where to look for the debug information of a file.
+func (c *Catalog) search() object.Search {
+	return object.Search{SymbolDirs: c.options.SymbolDirs, Debuginfod: c.options.Debuginfod}
+}

@@ -1,0 +1,78 @@
+package code
+
+import (
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// Frames turns Stacks into the frames of one profile. A library enters the profile
+// with its first frame.
+type Frames struct {
+	profile *profile.Profile
+	handles map[*Module]library.Handle
+	modules []*Module
+
+	// Most frames are in the same library as the one before.
+	last       *Module
+	lastHandle library.Handle
+}
+
+// NewFrames returns the Frames of a profile.
+func NewFrames(p *profile.Profile) *Frames {
+	return &Frames{profile: p, handles: map[*Module]library.Handle{}}
+}
+
+// Modules returns the modules that have frames, for Catalog.Name.
+func (f *Frames) Modules() []*Module { return f.modules }
+
+// Append appends the frames of a stack, root first.
+func (f *Frames) Append(frames []frame.Frame, s *Stack) []frame.Frame {
+	if s.Truncated {
+		frames = append(frames, f.label("[truncated]"))
+	}
+	for _, p := range s.Places {
+		frames = append(frames, f.frame(p))
+	}
+	return frames
+}
+
+func (f *Frames) frame(p Place) frame.Frame {
+	switch p.Module {
+	case nil:
+		return frame.AdjustedReturnAddress(p.Address)
+	case gap:
+		return f.label("[missing callers]")
+	case unknownKernel:
+		return frame.AdjustedReturnAddress(p.Address).WithCategory(category(f.profile, Kernel))
+	}
+	if p.Module != f.last {
+		f.last, f.lastHandle = p.Module, f.handle(p.Module)
+	}
+	return frame.RelativeAddressFromAdjustedReturnAddress(f.lastHandle, uint32(p.Address))
+}
+
+func (f *Frames) handle(m *Module) library.Handle {
+	handle, ok := f.handles[m]
+	if !ok {
+		handle = f.profile.InternLibrary(m.Info)
+		f.profile.SetLibraryCategory(handle, category(f.profile, m.Kind))
+		f.handles[m] = handle
+		f.modules = append(f.modules, m)
+	}
+	return handle
+}
+
+func (f *Frames) label(name string) frame.Frame {
+	return frame.Label(f.profile.InternString(name)).WithCategory(category(f.profile, File))
+}
+
+func category(p *profile.Profile, kind Kind) profile.Category {
+	switch kind {
+	case Kernel:
+		return p.InternCategory("Kernel", profile.Orange)
+	case JIT:
+		return p.InternCategory("JIT", profile.Green)
+	}
+	return p.InternCategory("User", profile.Yellow)
+}

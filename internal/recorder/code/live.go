@@ -1,0 +1,121 @@
+package code
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
+	"github.com/fxprof/fxprof/library"
+)
+
+// Live returns this machine, on which the processes are running. epoch is the
+// moment start on the clock of the records.
+func Live(start time.Time, epoch int64) Host { return live{start, epoch} }
+
+type live struct {
+	start time.Time
+	epoch int64
+}
+
+func (h live) wallTime(t int64) time.Time { return h.start.Add(time.Duration(t - h.epoch)) }
+
+func (live) buildID(m *perfevent.Mmap) []byte { return m.BuildID }
+func (live) filesChange() bool                { return true }
+func (live) vdso() []byte                     { return ownVDSO() }
+
+func (live) kernel([]perfevent.Mmap) ([]library.LibraryInfo, error) { return kernelLibraries() }
+
+func (live) candidates(m *perfevent.Mmap, id fileID, _ []string) []candidate {
+	if id.path == vdsoName {
+		return nil
+	}
+	return []candidate{
+		{path: id.path},
+		{root: procfs.Path(m.PID, "root"), path: id.path}, // in another mount namespace
+		{path: procfs.Path(m.PID, "exe")},                 // deleted
+		{path: procfs.Path(m.PID, fmt.Sprintf("map_files/%x-%x", m.Start, m.End))},
+	}
+}
+
+func (h live) checkAge(modified time.Time, m *perfevent.Mmap) (doubt, mismatch error) {
+	if changedAfter(modified, h.wallTime(m.Time)) {
+		return nil, errReplaced
+	}
+	return nil, nil
+}
+
+func (h live) perfMap(pid int, started int64) perfMapPlace {
+	place := perfMapPlace{pid: procfs.InnerPID(pid)}
+	tmp := procfs.Path(pid, "root/tmp")
+	theirs, err := os.Stat(tmp)
+	if ours, _ := os.Stat("/tmp"); err == nil && !os.SameFile(theirs, ours) {
+		place.tmp = tmp
+	}
+	if started != 0 {
+		place.notBefore = h.wallTime(started).Add(-time.Second) // the clock of files is coarse
+	}
+	return place
+}
+
+func (live) language(pid int) library.Language {
+	file, err := safefile.Open(procfs.Path(pid, "exe"))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	return library.DetectLanguage(file)
+}
+
+func (live) memory(pid int, address uint64, size int) []byte {
+	memory, err := os.Open(procfs.Path(pid, "mem"))
+	if err != nil {
+		return nil
+	}
+	defer memory.Close()
+	data := make([]byte, size)
+	if _, err := memory.ReadAt(data, int64(address)); err != nil {
+		return nil
+	}
+	return data
+}
+
+func (live) executableRanges(pid int) (ranges []library.Range) {
+	mappings, _ := procfs.Mappings(pid)
+	for _, m := range mappings {
+		ranges = append(ranges, library.Range{Start: m.Start, End: m.End})
+	}
+	return ranges
+}
+
+func (live) executable(pid int) (m *perfevent.Mmap, entry uint64, ok bool) {
+	const atEntry = 9 // AT_ENTRY
+	auxv, _ := os.ReadFile(procfs.Path(pid, "auxv"))
+	for ; len(auxv) >= 16; auxv = auxv[16:] {
+		if binary.NativeEndian.Uint64(auxv) == atEntry {
+			entry = binary.NativeEndian.Uint64(auxv[8:])
+		}
+	}
+	path, _ := os.Readlink(procfs.Path(pid, "exe"))
+	stat, err := os.Stat(procfs.Path(pid, "exe"))
+	if err != nil || entry == 0 {
+		return nil, 0, false
+	}
+	origin := perfevent.Origin{PID: pid, TID: pid, Time: clockNow()}
+	return &perfevent.Mmap{Origin: origin, End: uint64(stat.Size()), Inode: inodeOf(stat), Path: strings.TrimSuffix(path, deletedSuffix)}, entry, true
+}
+
+// ownVDSO returns a copy of our vdso, which is every 64-bit process's, or nil.
+func ownVDSO() []byte {
+	mappings, _ := procfs.Mappings(os.Getpid())
+	for _, m := range mappings {
+		if m.Path == vdsoName {
+			return live{}.memory(os.Getpid(), m.Start, int(m.End-m.Start))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package code
+
+import (
+	"io/fs"
+	"os"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+)
+
+// Uname returns the release and the machine of the running kernel, as uname prints them.
+func Uname() (release, machine string) {
+	var name unix.Utsname
+	unix.Uname(&name)
+	return unix.ByteSliceToString(name.Release[:]), unix.ByteSliceToString(name.Machine[:])
+}
+
+func clockNow() int64 { return perfevent.Now() }
+
+func inodeOf(stat fs.FileInfo) uint64 { return stat.Sys().(*syscall.Stat_t).Ino }
+func linksOf(stat fs.FileInfo) uint64 { return uint64(stat.Sys().(*syscall.Stat_t).Nlink) }
+
+// generationOf is not known on every file system.
+func generationOf(file *os.File) (generation uint32, known bool) {
+	const getVersion = 0x8008_7601 // FS_IOC_GETVERSION, which x/sys lacks. File systems write 32 bits.
+	n, err := unix.IoctlGetInt(int(file.Fd()), getVersion)
+	return uint32(n), err == nil
+}
+
+// isScarce reports whether keeping a file open would leave too few descriptors to
+// name the frames and save the profile. The kernel hands out the lowest free one.
+func isScarce(file *os.File) bool {
+	var limit unix.Rlimit
+	reserve := uint64(8 + 2*runtime.GOMAXPROCS(0))
+	return unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil && uint64(file.Fd())+reserve > limit.Cur
+}

@@ -1,0 +1,20 @@
+//go:build !linux
+
+package code
+
+import (
+	"io/fs"
+	"os"
+)
+
+// Away from Linux, nothing on this machine can be what a recording refers to,
+// unless its build id says so.
+
+// Uname returns nothing away from Linux.
+func Uname() (release, machine string) { return "", "" }
+
+func clockNow() int64                      { return 0 }
+func inodeOf(fs.FileInfo) uint64           { return 1<<64 - 1 }
+func linksOf(fs.FileInfo) uint64           { return 1 }
+func generationOf(*os.File) (uint32, bool) { return 0, false }
+func isScarce(*os.File) bool               { return false }

@@ -1,0 +1,66 @@
+package code
+
+import (
+	"github.com/fxprof/fxprof/internal/unwind"
+	"github.com/fxprof/fxprof/library"
+)
+
+// A Kind is a kind of code.
+type Kind uint8
+
+// The kinds of code. The last two are not libraries.
+const (
+	File          Kind = iota
+	JIT                // executable memory without a file
+	Kernel             // the kernel or one of its modules
+	UnknownKernel      // its addresses stay absolute
+	Gap                // stands for callers that are known to be missing
+)
+
+// A Module is a library: a binary, a part of the kernel or a region of JIT code.
+type Module struct {
+	Info library.LibraryInfo // without addresses
+	Kind Kind
+
+	source source
+}
+
+// A source is what is behind a Module.
+type source interface {
+	// rules returns the unwind rules for a relative address at a time, which may be
+	// nil, and the address as they count it.
+	rules(rel uint32, t int64) (*unwind.Module, uint32)
+	// place returns what a stack that holds the address will show.
+	place(m *Module, rel uint32) Place
+	// name answers what it can of a Lookup. Any goroutine may call it.
+	name(l *Lookup)
+}
+
+var (
+	unknownKernel = &Module{Kind: UnknownKernel}
+	gap           = &Module{Kind: Gap}
+)
+
+// A Place is a relative address in a module, or an absolute one if Module is nil.
+type Place struct {
+	Module  *Module
+	Address uint64
+}
+
+// A Stack belongs to no profile, and means the same whatever is mapped later.
+type Stack struct {
+	Places    []Place // root first
+	Truncated bool    // the real root was not reached
+}
+
+func withoutAddresses(info library.LibraryInfo) library.LibraryInfo {
+	info.BaseAVMA, info.AVMARange = 0, library.Range{}
+	return info
+}
+
+// unopened describes a library by its path and its build id, which may be empty.
+func unopened(name, path string, buildID []byte) library.LibraryInfo {
+	info := library.LibraryInfo{Name: name, DebugName: name, Path: path, DebugPath: path}
+	info.DebugID, info.CodeID = library.IDsFromBuildID(buildID)
+	return info
+}
