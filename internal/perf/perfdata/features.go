@@ -3,6 +3,7 @@ package perfdata
 import (
 	"bytes"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/fileio/bytescan"
@@ -13,7 +14,7 @@ type Features struct {
 	Release, Arch, CPU string // the first two as uname has them
 	CPUs               int
 	CommandLine        []string          // perf's own
-	BuildIDs           map[string][]byte // by path
+	BuildIDs           map[string][]byte // by path, and the kernel's by KernelName
 	// ClockZero is when the clock of the records showed 0.
 	ClockZero time.Time
 
@@ -39,12 +40,13 @@ func (f *File) readFeatures(r io.ReaderAt, present, offset uint64) {
 		if present>>feature&1 == 0 {
 			continue
 		}
-		entry, _ := section{offset, sectionSize}.read(r)
-		if offset += sectionSize; len(entry) < sectionSize {
+		entry, _ := extent{offset, extentSize}.read(r)
+		offset += extentSize
+		if len(entry) < extentSize {
 			f.cutInFeatures = true
 			return
 		}
-		data, err := nextSection(&bytescan.Scanner{Rest: entry}).read(r)
+		data, err := nextExtent(&bytescan.Scanner{Rest: entry}).read(r)
 		if err == nil {
 			f.setFeature(feature, data)
 		}
@@ -93,14 +95,26 @@ func (f *File) setFeature(feature uint64, data []byte) {
 	}
 }
 
+// KernelName is what perf calls the kernel.
+const KernelName = "[kernel.kallsyms]"
+
+// addBuildID reads a perf_record_header_build_id.
 func (f *File) addBuildID(record []byte) {
-	const hasSize, longest, afterPID = 1 << 15, 20, headerSize + 4
+	const longest, afterPID = 20, headerSize + 4
+	const hasSize, mode, inKernel, inUserSpace = 1 << 15, 7, 1, 2 // in the misc field
 	s := bytescan.At(record, afterPID)
 	id, path := s.Bytes(longest+4), s.Text()
 	if s.Short {
 		return
 	}
-	if le.Uint16(record[4:])&hasSize != 0 {
+	misc := le.Uint16(record[4:])
+	if misc&mode > inUserSpace {
+		return // a virtual machine's file, which may have the path of one of the host's
+	}
+	if isModule := strings.HasPrefix(path, "[") || strings.Contains(path, ".ko"); misc&mode == inKernel && !isModule {
+		path = KernelName // perf gives the path of a vmlinux if it had one
+	}
+	if misc&hasSize != 0 {
 		id = id[:min(id[longest], longest)]
 	} else { // before Linux 5.10, a shorter one is padded
 		id = id[:(len(bytes.TrimRight(id[:longest], "\x00"))+3)&^3]

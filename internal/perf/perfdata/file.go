@@ -85,7 +85,7 @@ func Open(r io.ReaderAt) (*File, error) {
 		return nil, errors.New("it is from a big-endian machine, whose recordings are not read")
 	}
 	h := bytescan.At(header[:], pipeHeaderSize)
-	entrySize, events, data, _ := h.U64(), nextSection(&h), nextSection(&h), nextSection(&h)
+	entrySize, events, data, _ := h.U64(), nextExtent(&h), nextExtent(&h), nextExtent(&h)
 	f := &File{byID: map[uint64]*perfevent.Event{}}
 	if err := f.readEvents(r, events, entrySize); err != nil {
 		return nil, err
@@ -94,7 +94,8 @@ func Open(r io.ReaderAt) (*File, error) {
 		return nil, errors.New("its header is corrupt")
 	}
 	// A perf that was killed has not written the size, nor any features.
-	if f.size = int64(data.size); f.size == 0 {
+	f.size = int64(data.size)
+	if f.size == 0 {
 		data.size = math.MaxInt64 / 2
 	} else {
 		f.readFeatures(r, le.Uint64(h.Rest), data.offset+data.size)
@@ -114,14 +115,14 @@ func cutShort(err error) error {
 	return err
 }
 
-// A section is a part of a file.
-type section struct{ offset, size uint64 }
+// An extent is a part of a file: a perf_file_section.
+type extent struct{ offset, size uint64 }
 
-const sectionSize = 16
+const extentSize = 16
 
-func nextSection(s *bytescan.Scanner) section { return section{s.U64(), s.U64()} }
+func nextExtent(s *bytescan.Scanner) extent { return extent{s.U64(), s.U64()} }
 
-func (s section) read(r io.ReaderAt) ([]byte, error) {
+func (s extent) read(r io.ReaderAt) ([]byte, error) {
 	if s.size > maxSection || s.offset > math.MaxInt64/2 {
 		return nil, fmt.Errorf("a section of %d bytes is corrupt, or more than the limit of %d MiB", s.size, maxSection>>20)
 	}
@@ -133,18 +134,18 @@ func (s section) read(r io.ReaderAt) ([]byte, error) {
 	return data, err
 }
 
-func (f *File) readEvents(r io.ReaderAt, events section, entrySize uint64) error {
+func (f *File) readEvents(r io.ReaderAt, events extent, entrySize uint64) error {
 	entries, err := events.read(r)
 	if err != nil {
 		return fmt.Errorf("%w in its list of events", err)
 	}
-	if entrySize <= sectionSize || entrySize > uint64(len(entries)) {
+	if entrySize <= extentSize || entrySize > uint64(len(entries)) {
 		return errors.New("it lists no events")
 	}
 	for ; uint64(len(entries)) >= entrySize; entries = entries[entrySize:] {
 		entry := bytescan.Scanner{Rest: entries}
-		attr := entry.Bytes(entrySize - sectionSize)
-		ids, err := nextSection(&entry).read(r)
+		attr := entry.Bytes(entrySize - extentSize)
+		ids, err := nextExtent(&entry).read(r)
 		if err == nil {
 			err = f.addEvent(attr, ids)
 		}
@@ -156,10 +157,12 @@ func (f *File) readEvents(r io.ReaderAt, events section, entrySize uint64) error
 }
 
 func (f *File) addEvent(attr, ids []byte) error {
-	if f.ids += len(ids) / 8; len(f.Events) == maxEvents || f.ids > maxIDs {
+	f.ids += len(ids) / 8
+	if len(f.Events) == maxEvents || f.ids > maxIDs {
 		return fmt.Errorf("it has more than the limit of %d events, or of %d ids", maxEvents, maxIDs)
 	}
 	e := perfevent.ParseEvent(attr)
+	e.Name += e.Modifiers() // unless perf has noted a name
 	f.Events = append(f.Events, e)
 	f.decoder.AddEvent(e)
 	for ; len(ids) >= 8; ids = ids[8:] {

@@ -41,7 +41,8 @@ func (f *File) describe(record []byte) error {
 		f.addBuildID(record)
 	case recordEventUpdate:
 		const ofName = 2
-		if kind, e := s.U64(), f.byID[s.U64()]; kind == ofName && e != nil {
+		kind, e := s.U64(), f.byID[s.U64()]
+		if kind == ofName && e != nil {
 			e.Name = s.Text()
 		}
 	case recordFeature:
@@ -76,6 +77,9 @@ func (f *File) Replay(h Handler, registers uint64) error {
 	return cmp.Or(err, r.sorter.finish())
 }
 
+// Strays returns how many samples Replay left out because their ids are those of no event.
+func (f *File) Strays() uint64 { return f.decoder.Strays }
+
 // A replay is also the io.Reader of the compressed data. That is one zstd stream
 // in many records, with plain ones in between, which Read handles as it meets them.
 type replay struct {
@@ -86,7 +90,8 @@ type replay struct {
 }
 
 func (r *replay) run() error {
-	if r.advance(); r.err == nil {
+	r.advance()
+	if r.err == nil {
 		// Without concurrency it reads no further than it must, which keeps the two kinds of record in order.
 		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(compressed.MaxZstdWindow))
 		if err != nil {
@@ -96,7 +101,8 @@ func (r *replay) run() error {
 		inner := newSplitter(decoder)
 		for err == nil {
 			var record []byte
-			if record, err = inner.next(); err == nil && le.Uint32(record) < firstOwnRecord {
+			record, err = inner.next()
+			if err == nil && le.Uint32(record) < firstOwnRecord {
 				err = r.sorter.add(record)
 			}
 		}
@@ -112,7 +118,8 @@ func (r *replay) run() error {
 }
 
 func (r *replay) Read(p []byte) (int, error) {
-	if r.advance(); r.err != nil {
+	r.advance()
+	if r.err != nil {
 		return 0, r.err
 	}
 	n := copy(p, r.compressed)
@@ -124,7 +131,8 @@ func (r *replay) Read(p []byte) (int, error) {
 func (r *replay) advance() {
 	for len(r.compressed) == 0 && r.err == nil {
 		var record []byte
-		if record, r.err = r.records.next(); r.err != nil {
+		record, r.err = r.records.next()
+		if r.err != nil {
 			return
 		}
 		switch kind := le.Uint32(record); {

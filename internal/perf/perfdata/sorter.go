@@ -25,25 +25,29 @@ type sorter struct {
 	settled int64 // what latest was a round ago
 }
 
+// An entry is a record that has been identified, and where it is kept.
 type entry struct {
-	time          int64
+	perfevent.Origin
+	event         *perfevent.Event
 	round, offset uint32
 }
 
 func (s *sorter) add(record []byte) error {
-	_, stamp, err := s.decoder.Identify(record)
+	event, stamp, err := s.decoder.Identify(record)
 	if err != nil {
 		return err
 	}
 	if stamp.Time <= 0 { // perf made it up, to tell of what was there before
-		return s.decoder.Decode(record)
+		return s.decoder.DecodeAs(record, event, stamp)
 	}
 	kept := &s.rounds[s.round&1]
-	s.pending, s.latest = append(s.pending, entry{stamp.Time, s.round, uint32(len(*kept))}), max(s.latest, stamp.Time)
+	s.pending = append(s.pending, entry{stamp.Origin, event, s.round, uint32(len(*kept))})
+	s.latest = max(s.latest, stamp.Time)
 	if len(*kept)+len(record) > cap(*kept) {
 		*kept = slices.Grow(*kept, len(*kept)+len(record))
 	}
-	if *kept = append(*kept, record...); len(*kept) > maxRound {
+	*kept = append(*kept, record...)
+	if len(*kept) > maxRound {
 		return s.endRound()
 	}
 	return nil
@@ -61,15 +65,17 @@ func (s *sorter) finish() error { return s.release(math.MaxInt64) }
 // release decodes the records up to a time, even after one that is corrupt.
 func (s *sorter) release(until int64) (err error) {
 	slices.SortFunc(s.pending, func(a, b entry) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
+		if a.Time != b.Time {
+			return cmp.Compare(a.Time, b.Time)
 		}
 		return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.offset, b.offset))
 	})
 	n := 0
-	for ; n < len(s.pending) && s.pending[n].time <= until; n++ {
-		record := s.rounds[s.pending[n].round&1][s.pending[n].offset:]
-		if failure := s.decoder.Decode(record[:le.Uint16(record[6:])]); err == nil {
+	for ; n < len(s.pending) && s.pending[n].Time <= until; n++ {
+		e := &s.pending[n]
+		record := s.rounds[e.round&1][e.offset:]
+		failure := s.decoder.DecodeAs(record[:le.Uint16(record[6:])], e.event, perfevent.Stamp{Origin: e.Origin})
+		if err == nil {
 			err = failure
 		}
 	}

@@ -48,8 +48,11 @@ type Decoder struct {
 
 	Lost      uint64 // records, in all
 	Throttled int    // how often the kernel has paused an event for firing too often
+	Strays    uint64 // samples whose id is that of no event
 
 	first  *Event
+	stray  *Event // has the layout of first, and makes no samples
+	many   bool   // there is another event than first
 	byID   map[uint64]*Event
 	last   *Event // records of one id come in runs
 	lastID uint64
@@ -59,12 +62,15 @@ type Decoder struct {
 	change Switch
 }
 
-// AddEvent says which event the records with these ids belong to. All others
-// belong to the first event, as do those that perf makes up.
+// AddEvent says which event the records with these ids belong to. Those without
+// an id belong to the first event, as do all if there is no other.
 func (d *Decoder) AddEvent(e *Event, ids ...uint64) {
 	if d.first == nil {
-		d.first, d.byID = e, map[uint64]*Event{}
+		stray := *e
+		stray.period = 0
+		d.first, d.stray, d.byID = e, &stray, map[uint64]*Event{}
 	}
+	d.many = d.many || e != d.first
 	for _, id := range ids {
 		d.byID[id] = e
 	}
@@ -79,17 +85,24 @@ func (d *Decoder) Identify(record []byte) (*Event, Stamp, error) {
 	// All events of a recording have their id in the same place.
 	s, ok := d.first.stamp(record)
 	if d.last == nil || s.ID != d.lastID {
-		if d.last, d.lastID = d.byID[s.ID], s.ID; d.last == nil {
-			d.last = d.first
-		}
+		d.last, d.lastID = d.eventOf(s.ID), s.ID
 	}
-	if d.last != d.first {
+	if d.last.fields != d.first.fields || d.last.stamped != d.first.stamped {
 		s, ok = d.last.stamp(record)
 	}
 	if !ok {
 		return nil, s, cutShort(record)
 	}
 	return d.last, s, nil
+}
+
+func (d *Decoder) eventOf(id uint64) *Event {
+	if e := d.byID[id]; e != nil {
+		return e
+	} else if id != 0 && d.many {
+		return d.stray
+	}
+	return d.first
 }
 
 func cutShort(record []byte) error {
@@ -112,42 +125,52 @@ func (d *Decoder) DecodeAs(record []byte, event *Event, stamp Stamp) error {
 	if kind != recordSample {
 		f.Rest = f.Rest[:len(f.Rest)-size(event.stamped)]
 	}
-	deliver := func() {}
 	switch kind {
 	case recordSample:
+		if event == d.stray {
+			d.Strays++
+			return nil
+		}
 		d.sample.Origin, d.sample.Event = origin, event
 		d.sample.decode(&f, misc, d.Registers)
-		deliver = func() { d.Handler.Sample(&d.sample) }
+		if !f.Short {
+			d.Handler.Sample(&d.sample)
+		}
 	case recordSwitch, recordSwitchCPUWide:
-		d.change = Switch{origin, misc&miscSwitchOut != 0, misc&miscPreempted != 0}
-		deliver = func() { d.Handler.Switch(&d.change) }
+		d.change = Switch{Origin: origin, Out: misc&miscSwitchOut != 0, Preempted: misc&miscPreempted != 0}
+		d.Handler.Switch(&d.change)
 	case recordMmap, recordMmap2:
-		if m := decodeMmap(&f, kind, misc, origin.Time); misc&miscMmapData == 0 && misc&miscMode <= modeUser {
-			deliver = func() { d.Handler.Mmap(m) }
+		m := decodeMmap(&f, kind, misc, origin.Time)
+		if !f.Short && misc&miscMmapData == 0 && misc&miscMode <= modeUser {
+			d.Handler.Mmap(m)
 		}
 	case recordComm:
 		// One thread can rename another, so the body's ids count and not the stamp's.
 		c := &Comm{Origin: Origin{readID(&f), readID(&f), origin.Time}, Name: f.Text(), Exec: misc&miscCommExec != 0}
-		deliver = func() { d.Handler.Comm(c) }
+		if !f.Short {
+			d.Handler.Comm(c)
+		}
 	case recordFork, recordExit:
 		t := &Task{Origin: origin}
 		t.PID, t.ParentPID, t.TID, t.ParentTID = readID(&f), readID(&f), readID(&f), readID(&f)
-		if kind == recordExit {
-			deliver = func() { d.Handler.Exit(t) }
-		} else if misc&miscMadeUpFork == 0 {
-			deliver = func() { d.Handler.Fork(t) }
+		// Before perf 4.20, only the lack of a time shows that perf has made up a fork.
+		madeUp := misc&miscMadeUpFork != 0 || event.stamped&sampleTime != 0 && origin.Time == 0
+		if !f.Short && kind == recordExit {
+			d.Handler.Exit(t)
+		} else if !f.Short && !madeUp {
+			d.Handler.Fork(t)
 		}
 	case recordLost:
 		f.U64() // the event's id
-		count := f.U64()
-		deliver = func() { d.lose(&Lost{Time: origin.Time, Count: count}) }
+		if count := f.U64(); !f.Short {
+			d.lose(&Lost{Time: origin.Time, Count: count})
+		}
 	case recordThrottle:
-		deliver = func() { d.Throttled++ }
+		d.Throttled++
 	}
 	if f.Short {
 		return cutShort(record)
 	}
-	deliver()
 	return nil
 }
 

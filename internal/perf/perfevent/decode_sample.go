@@ -23,36 +23,47 @@ func (s *Sample) decode(f *bytescan.Scanner, misc uint16, wantedRegisters uint64
 		}
 		return f.U64()
 	}
-	optional(hasIdentifier)
-	ip := optional(hasIP)
-	f.Bytes(uint64(size(e.fields & (hasTID | hasTime | hasAddress | hasID | hasStreamID | hasCPU))))
-	if s.Period = optional(hasPeriod); e.fields&hasPeriod == 0 && !e.byFrequency {
+	optional(sampleIdentifier)
+	ip := optional(sampleIP)
+	f.Bytes(uint64(size(e.fields & (sampleTID | sampleTime | sampleAddr | sampleID | sampleStreamID | sampleCPU))))
+	s.Period = optional(samplePeriod)
+	if e.fields&samplePeriod == 0 && e.HasPeriods() {
 		s.Period = e.period
 	}
-	if e.fields&hasRead != 0 {
+	if e.fields&sampleRead != 0 {
 		skipCounts(f, e.readFormat)
 	}
-	s.setChain(words(f, optional(hasCallchain)))
-	if e.fields&hasRaw != 0 {
+	s.setChain(words(f, optional(sampleCallchain)))
+	if e.fields&sampleRaw != 0 {
 		s.setWoken(f.Bytes(uint64(f.U32())))
 	}
-	if e.fields&hasBranches != 0 {
+	if e.fields&sampleBranchStack != 0 {
 		skipBranches(f, e.branchType)
 	}
-	s.setRegisters(f, optional(hasRegisters), wantedRegisters)
+	abi := optional(sampleRegsUser)
+	s.setRegisters(f, abi, wantedRegisters)
 	s.Stack = nil
-	if room := f.Bytes(optional(hasStack)); len(room) > 0 {
+	if room := f.Bytes(optional(sampleStackUser)); len(room) > 0 {
 		s.Stack = room[:min(f.U64(), uint64(len(room)))]
 	}
-	// With a branch stack in place of a callchain, or with neither, there is still the leaf.
-	if mode := misc & miscMode; len(s.Kernel)+len(s.User) == 0 && e.fields&hasIP != 0 {
-		if mode == modeKernel {
-			s.Chain = append(s.Chain[:0], contextKernel, ip)
-			s.Kernel = s.Chain[1:]
-		} else if mode == modeUser && s.Stack == nil {
-			s.Chain = append(s.Chain[:0], contextUser, ip)
-			s.User = s.Chain[1:]
-		}
+	s.Foreign = misc&miscMode > modeUser
+	if e.fields&sampleIP != 0 {
+		canUnwind := s.Stack != nil && wantedRegisters != 0 && s.RegisterMask == wantedRegisters
+		s.keepLeaf(ip, misc&miscMode, canUnwind)
+	}
+	s.UserUnknown = abi != abiNone && len(s.User) == 0 && len(s.Registers) == 0
+}
+
+// keepLeaf puts the instruction pointer in a chain that lacks it: one that was not
+// asked for, or only for the other side of the kernel's border.
+func (s *Sample) keepLeaf(ip uint64, mode uint16, canUnwind bool) {
+	switch {
+	case mode == modeKernel && len(s.Kernel) == 0:
+		s.Chain = append(s.Chain, contextKernel, ip)
+		s.Kernel = s.Chain[len(s.Chain)-1:]
+	case mode == modeUser && len(s.User) == 0 && !canUnwind:
+		s.Chain = append(s.Chain, contextUser, ip)
+		s.User = s.Chain[len(s.Chain)-1:]
 	}
 }
 
@@ -74,7 +85,8 @@ func (s *Sample) setChain(raw []byte) {
 	end := len(chain)
 	for i := end - 1; i >= 0; i-- {
 		word := le.Uint64(raw[8*i:])
-		if chain[i] = word; word < firstContext {
+		chain[i] = word
+		if word < firstContext {
 			continue
 		}
 		if word == contextKernel {
@@ -86,12 +98,23 @@ func (s *Sample) setChain(raw []byte) {
 	}
 }
 
+// Values of PERF_SAMPLE_REGS_ABI. A thread of the kernel's own has none.
+const abiNone, abi64 = 0, 2
+
 func (s *Sample) setRegisters(f *bytescan.Scanner, abi, wanted uint64) {
-	const noUserSide, abi64 = 0, 2
-	s.Registers = s.Registers[:0]
-	for mask := s.Event.registers; mask != 0 && abi != noUserSide; mask &= mask - 1 {
-		if v := f.U64(); abi == abi64 && wanted&mask&-mask != 0 {
-			s.Registers = append(s.Registers, v)
+	s.Registers, s.RegisterMask = s.Registers[:0], 0
+	if abi == abiNone {
+		return
+	}
+	mask := s.Event.registers
+	raw := words(f, uint64(bits.OnesCount64(mask)))
+	if abi != abi64 || len(raw) == 0 {
+		return
+	}
+	s.RegisterMask = mask & wanted
+	for ; mask != 0; mask, raw = mask&(mask-1), raw[8:] {
+		if lowest := mask & -mask; wanted&lowest != 0 {
+			s.Registers = append(s.Registers, le.Uint64(raw))
 		}
 	}
 }

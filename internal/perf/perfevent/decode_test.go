@@ -45,7 +45,7 @@ func ringOf(start uint64, records ...[]byte) *cursor {
 func TestMergeOrdersByTimeAndLeavesWhatIsTooNew(t *testing.T) {
 	var got log
 	d := Decoder{Handler: &got}
-	d.AddEvent(eventWith(hasTID|hasTime|hasID, 0))
+	d.AddEvent(eventWith(sampleTID|sampleTime|sampleID, 0))
 	decode := func(c *cursor) error { return d.Decode(c.record) }
 	rings := []*cursor{ringOf(0, lostAt(1), lostAt(4), lostAt(9)), ringOf(0), ringOf(240, lostAt(2), lostAt(3), lostAt(7))} // the last one wraps
 	testenv.Must(t, d.merge(rings, 5, decode))
@@ -77,8 +77,8 @@ func TestASampleWithEveryField(t *testing.T) {
 	const groupWithIDs = 1<<3 | 1<<2 | 1<<0 // which, shifted, asks for the index of a branch stack too
 	var got log
 	d := Decoder{Handler: &got, Registers: 0b1001}
-	d.AddEvent(eventWith(hasIdentifier|hasTime, 0))
-	d.AddEvent(eventWith(1<<14-1|hasIdentifier, groupWithIDs), 77)
+	d.AddEvent(eventWith(sampleIdentifier|sampleTime, 0))
+	d.AddEvent(eventWith(1<<14-1|sampleIdentifier, groupWithIDs), 77)
 	testenv.Must(t, d.Decode(encode(recordSample,
 		77, 0xa, 5|6<<32, 123, 0, 77, 0, 0, 40, // identifier, ip, pid and tid, time, address, id, stream, cpu, period
 		2, 0, 0, 0, 0, 0, // two counts with their ids, after the time enabled
@@ -93,7 +93,7 @@ func TestASampleWithEveryField(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	const ours = hasTID | hasTime | hasCallchain | hasID | hasPeriod | hasRegisters | hasStack
+	const ours = sampleTID | sampleTime | sampleCallchain | sampleID | samplePeriod | sampleRegsUser | sampleStackUser
 	f.Add(uint64(ours), uint64(0), encode(recordSample, 1, 2, 3, 4, 4, contextKernel, 5, contextUser, 6, 2, 7, 7, 7, 8, 9, 8))
 	f.Add(uint64(1<<17-1), uint64(63), encode(recordSample, make([]uint64, 30)...))
 	f.Add(uint64(ours), uint64(0), encode(recordMmap2, make([]uint64, 12)...))

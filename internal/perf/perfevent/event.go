@@ -3,49 +3,71 @@ package perfevent
 import (
 	"fmt"
 	"math/bits"
+	"strings"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/fileio/bytescan"
 )
 
-// Bits of perf_event_attr.sample_type, each of which puts a field in a sample.
+// The PERF_SAMPLE_ bits of perf_event_attr.sample_type, each of which puts a field in a sample.
 const (
-	hasIP         = 1 << 0
-	hasTID        = 1 << 1
-	hasTime       = 1 << 2
-	hasAddress    = 1 << 3
-	hasRead       = 1 << 4
-	hasCallchain  = 1 << 5
-	hasID         = 1 << 6
-	hasCPU        = 1 << 7
-	hasPeriod     = 1 << 8
-	hasStreamID   = 1 << 9
-	hasRaw        = 1 << 10
-	hasBranches   = 1 << 11
-	hasRegisters  = 1 << 12
-	hasStack      = 1 << 13
-	hasIdentifier = 1 << 16
+	sampleIP          = 1 << 0
+	sampleTID         = 1 << 1
+	sampleTime        = 1 << 2
+	sampleAddr        = 1 << 3
+	sampleRead        = 1 << 4
+	sampleCallchain   = 1 << 5
+	sampleID          = 1 << 6
+	sampleCPU         = 1 << 7
+	samplePeriod      = 1 << 8
+	sampleStreamID    = 1 << 9
+	sampleRaw         = 1 << 10
+	sampleBranchStack = 1 << 11
+	sampleRegsUser    = 1 << 12
+	sampleStackUser   = 1 << 13
+	sampleIdentifier  = 1 << 16
+)
+
+// These are the earlier names of some of them.
+const (
+	hasTID, hasTime, hasCallchain, hasID      = sampleTID, sampleTime, sampleCallchain, sampleID
+	hasPeriod, hasRegisters, hasStack, hasRaw = samplePeriod, sampleRegsUser, sampleStackUser, sampleRaw
+)
+
+// Bits of the flags of a perf_event_attr.
+const (
+	attrExcludeUser   = 1 << 4
+	attrExcludeKernel = 1 << 5
+	attrExcludeHV     = 1 << 6
+	attrFreq          = 1 << 10
+	attrPreciseShift  = 15 // of two bits
+	attrSampleIDAll   = 1 << 18
+	attrUseClockID    = 1 << 25
+	attrContextSwitch = 1 << 26
 )
 
 // A counter is the type and the config of an event.
 type counter struct{ kind, config uint64 }
 
 var (
-	cycles          = counter{0, 0}
-	cpuClock        = counter{1, 0}
-	taskClock       = counter{1, 1}
-	contextSwitches = counter{1, 3}
-	dummy           = counter{1, 9}
-	bpfOutput       = counter{1, 10}
+	cycles          = counter{kind: typeHardware, config: 0}  // PERF_COUNT_HW_CPU_CYCLES
+	cpuClock        = counter{kind: typeSoftware, config: 0}  // PERF_COUNT_SW_CPU_CLOCK
+	taskClock       = counter{kind: typeSoftware, config: 1}  // PERF_COUNT_SW_TASK_CLOCK
+	contextSwitches = counter{kind: typeSoftware, config: 3}  // PERF_COUNT_SW_CONTEXT_SWITCHES
+	dummy           = counter{kind: typeSoftware, config: 9}  // PERF_COUNT_SW_DUMMY
+	bpfOutput       = counter{kind: typeSoftware, config: 10} // PERF_COUNT_SW_BPF_OUTPUT
 )
 
 // An Event is what is being counted, and the layout of its records.
 type Event struct {
 	Name string
+	// CoreKind is not 0 if the event counts on only one kind of a hybrid CPU's cores.
+	CoreKind uint32
 
-	counter     counter
-	period      uint64 // or samples a second, if byFrequency
-	byFrequency bool
+	counter counter
+	period  uint64 // or samples a second, with attrFreq
+	flags   uint64
+	clockID uint32
 	// atSwitches marks our own event that samples a thread as it leaves its CPU.
 	atSwitches bool
 	// wokenAt is not 0 for our own event that samples a thread as it wakes another.
@@ -61,43 +83,82 @@ type Event struct {
 
 // ParseEvent reads a perf_event_attr of any age.
 func ParseEvent(attr []byte) *Event {
-	const byFrequency, stampsAll = 1 << 10, 1 << 18
 	word := func(offset uint64) uint64 {
 		f := bytescan.At(attr, offset)
 		return f.U64()
 	}
 	e := &Event{
-		counter: counter{uint64(uint32(word(0))), word(8)}, period: word(16), byFrequency: word(40)&byFrequency != 0,
-		fields: word(24), readFormat: word(32), branchType: word(72), registers: word(80),
+		counter: counter{kind: uint64(uint32(word(0))), config: word(8)}, period: word(16), fields: word(24), readFormat: word(32),
+		flags: word(40), branchType: word(72), registers: word(80), clockID: uint32(word(88) >> 32),
 	}
-	if e.counter.kind == cycles.kind {
-		e.counter.config &= 1<<32 - 1 // above that is which kind of core counts it
+	if e.counter.kind == typeHardware || e.counter.kind == typeCache {
+		e.CoreKind, e.counter.config = uint32(e.counter.config>>32), uint64(uint32(e.counter.config))
 	}
-	if word(40)&stampsAll != 0 {
-		e.stamped = e.fields & (hasTID | hasTime | hasID | hasStreamID | hasCPU | hasIdentifier)
+	if e.flags&attrSampleIDAll != 0 {
+		e.stamped = e.fields & (sampleTID | sampleTime | sampleID | sampleStreamID | sampleCPU | sampleIdentifier)
 	}
-	e.Name = fmt.Sprintf("event %d:%#x", e.counter.kind, e.counter.config)
+	e.Name = e.counter.name()
 	return e
+}
+
+func (c counter) name() string {
+	const typeRaw = 4
+	if name := CounterName(c.kind, c.config); name != "" {
+		return name
+	} else if c.kind == typeRaw {
+		return fmt.Sprintf("raw %#x", c.config)
+	}
+	return fmt.Sprintf("event %d:%#x", c.kind, c.config)
+}
+
+// Modifiers returns what perf puts after the name of the event, such as ":u" or ":ppp".
+func (e *Event) Modifiers() string {
+	var letters string
+	if e.flags&(attrExcludeKernel|attrExcludeUser|attrExcludeHV) != 0 {
+		for i, excluded := range []uint64{attrExcludeKernel, attrExcludeUser, attrExcludeHV} {
+			if e.flags&excluded == 0 {
+				letters += "kuh"[i : i+1]
+			}
+		}
+	}
+	letters += strings.Repeat("p", int(e.flags>>attrPreciseShift&3))
+	if letters == "" {
+		return ""
+	}
+	return ":" + letters
 }
 
 // Samples is false for an event that only carries other records, or a BPF program's own data.
 func (e *Event) Samples() bool { return e.counter != dummy && e.counter != bpfOutput && e.period != 0 }
 
 // HasTimes reports whether samples say when they were taken.
-func (e *Event) HasTimes() bool { return e.fields&hasTime != 0 }
+func (e *Event) HasTimes() bool { return e.fields&sampleTime != 0 }
 
 // HasStacks reports whether samples say more than the instruction pointer.
-func (e *Event) HasStacks() bool { return e.fields&(hasCallchain|hasStack) != 0 }
+func (e *Event) HasStacks() bool { return e.fields&(sampleCallchain|sampleStackUser) != 0 }
+
+// HasPeriods reports whether it is known how many events each sample stands for.
+func (e *Event) HasPeriods() bool { return e.fields&samplePeriod != 0 || e.flags&attrFreq == 0 }
+
+// HasSwitches reports whether the event brings a Switch when a thread gets or leaves a CPU.
+func (e *Event) HasSwitches() bool { return e.flags&attrContextSwitch != 0 }
+
+// IsMonotonic reports whether the times of the records are those of CLOCK_MONOTONIC.
+func (e *Event) IsMonotonic() bool {
+	const clockMonotonic = 1
+	return e.flags&attrUseClockID != 0 && e.clockID == clockMonotonic
+}
 
 // IsClock reports whether the event counts nanoseconds of CPU time.
 func (e *Event) IsClock() bool { return e.counter == cpuClock || e.counter == taskClock }
 
 // Interval returns the CPU time between samples, or 0 if they go by something else.
+// For cycles it is only what the kernel aims at.
 func (e *Event) Interval() time.Duration {
 	switch {
 	case e.period == 0 || e.period > uint64(time.Hour):
 		return 0
-	case e.byFrequency && (e.IsClock() || e.counter == cycles):
+	case e.flags&attrFreq != 0 && (e.IsClock() || e.counter == cycles):
 		return time.Second / time.Duration(e.period)
 	case e.IsClock():
 		return time.Duration(e.period)
@@ -105,9 +166,10 @@ func (e *Event) Interval() time.Duration {
 	return 0
 }
 
-// Uneven reports whether samples must be weighed by their periods: the kernel
-// varies those to keep a rate, and they do not stand for equal times.
-func (e *Event) Uneven() bool { return e.byFrequency && e.Interval() == 0 && e.fields&hasPeriod != 0 }
+// Uneven reports whether samples must be weighed by their periods.
+func (e *Event) Uneven() bool {
+	return e.flags&attrFreq != 0 && e.Interval() == 0 && e.fields&samplePeriod != 0
+}
 
 // size returns the bytes of some fields of one word each.
 func size(fields uint64) int { return 8 * bits.OnesCount64(fields) }
@@ -123,24 +185,24 @@ func (e *Event) stamp(record []byte) (s Stamp, ok bool) {
 	// The id comes first in a sample and last elsewhere, so that it can be found
 	// without knowing the event.
 	fields, at, idAt := e.stamped, len(record)-size(e.stamped), len(record)-8
-	beforeID := fields & (hasTID | hasTime)
+	beforeID := fields & (sampleTID | sampleTime)
 	if le.Uint32(record) == recordSample {
-		fields, at, idAt = e.fields, headerSize+size(e.fields&(hasIdentifier|hasIP)), headerSize
-		beforeID = fields & (hasTID | hasTime | hasAddress)
+		fields, at, idAt = e.fields, headerSize+size(e.fields&(sampleIdentifier|sampleIP)), headerSize
+		beforeID = fields & (sampleTID | sampleTime | sampleAddr)
 	}
-	if at < headerSize || at+size(beforeID|fields&hasID) > len(record) {
+	if at < headerSize || at+size(beforeID|fields&sampleID) > len(record) {
 		return s, false
 	}
-	if fields&hasIdentifier != 0 {
+	if fields&sampleIdentifier != 0 {
 		s.ID = le.Uint64(record[idAt:])
-	} else if fields&hasID != 0 {
+	} else if fields&sampleID != 0 {
 		s.ID = le.Uint64(record[at+size(beforeID):])
 	}
-	if fields&hasTID != 0 {
+	if fields&sampleTID != 0 {
 		s.PID, s.TID = int(int32(le.Uint32(record[at:]))), int(int32(le.Uint32(record[at+4:])))
 	}
-	if fields&hasTime != 0 {
-		s.Time = int64(le.Uint64(record[at+size(fields&hasTID):]))
+	if fields&sampleTime != 0 {
+		s.Time = int64(le.Uint64(record[at+size(fields&sampleTID):]))
 	}
 	return s, true
 }

@@ -29,7 +29,12 @@ type Sample struct {
 	// instruction pointer and goes on with return addresses.
 	Kernel, User []uint64
 	Registers    []uint64 // of user space; none for a 32-bit process
+	RegisterMask uint64   // says which those are, in perf's numbers
 	Stack        []byte   // of user space, from the stack pointer up
+	// UserUnknown says that the thread came from user space, but we cannot tell from where.
+	UserUnknown bool
+	// Foreign says that a virtual machine or a hypervisor was running, whose addresses mean nothing here.
+	Foreign bool
 
 	// Woken is the tid of the thread that is being woken, if Waking is true.
 	Woken int
