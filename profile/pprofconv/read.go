@@ -52,7 +52,7 @@ func Read(r io.Reader, options Options) (*profile.Profile, error) {
 	if src == nil {
 		return nil, fmt.Errorf("pprof: %w", damage)
 	}
-	p, err := convert(src, options)
+	p, err := convert(src.Profile, options)
 	if err = cmp.Or(damage, err); err != nil {
 		err = fmt.Errorf("pprof: %w", err)
 	}
