@@ -18,8 +18,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fxprof/fxprof/internal/fileio/escape"
-	"github.com/fxprof/fxprof/internal/server"
 	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/viewer"
 )
 
 // viewFlags are those of the commands that serve a profile to the viewer.
@@ -27,20 +27,20 @@ type viewFlags struct {
 	port    int
 	noOpen  bool
 	address string
-	viewer  server.Viewer // after check
+	viewer  viewer.Viewer // after check
 }
 
 func (v *viewFlags) declare(flags *pflag.FlagSet) {
 	flags.IntVarP(&v.port, "port", "P", 0, "serve on port `N` of 127.0.0.1, and not on any that is free")
 	flags.BoolVar(&v.noOpen, "no-open", false, "only print the link, and start no browser")
-	flags.StringVar(&v.address, "viewer", server.PublicViewer, "use the Firefox Profiler at `URL`; no other site is let in")
+	flags.StringVar(&v.address, "viewer", viewer.PublicViewer, "use the Firefox Profiler at `URL`; no other site is let in")
 }
 
 func (v *viewFlags) check() (err error) {
 	if v.port < 0 || v.port > 65535 {
 		return usagef("--port %d is not between 1 and 65535", v.port)
 	}
-	if v.viewer, err = server.ParseViewer(v.address); err != nil {
+	if v.viewer, err = viewer.ParseViewer(v.address); err != nil {
 		return usagef("--viewer %v", err)
 	}
 	return nil
@@ -63,7 +63,7 @@ func (v *viewFlags) serve(ctx context.Context, listener *net.TCPListener, p *pro
 		}
 		file = io.NewSectionReader(bytes.NewReader(written.Bytes()), 0, int64(written.Len()))
 	}
-	handler, port := server.New(p, file, v.viewer, symbolDirs), listener.Addr().(*net.TCPAddr).Port
+	handler, port := viewer.New(p, file, v.viewer, symbolDirs), listener.Addr().(*net.TCPAddr).Port
 	link := handler.Link(port)
 	sayf("from another machine, first run there: ssh -N -L %d:127.0.0.1:%[1]d %s", port, sshDestination())
 	say("serving until Ctrl-C; the profile is at")

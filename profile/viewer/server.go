@@ -1,6 +1,6 @@
 // Package server hands one profile to the Firefox Profiler, and answers its
 // questions about the profile's libraries.
-package server
+package viewer
 
 import (
 	"cmp"

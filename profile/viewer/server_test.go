@@ -1,4 +1,4 @@
-package server_test
+package viewer_test
 
 import (
 	"encoding/json"
@@ -14,11 +14,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fxprof/fxprof/internal/server"
 	"github.com/fxprof/fxprof/internal/test/browsertest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
+	server "github.com/fxprof/fxprof/profile/viewer"
 )
 
 const content = "the profile"
