@@ -1,0 +1,101 @@
+package disasm_test
+
+import (
+	"debug/elf"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/fxprof/fxprof/internal/object/disasm"
+	"github.com/fxprof/fxprof/internal/test/testenv"
+)
+
+// A line is one instruction of objdump's.
+type line struct {
+	offset, length int
+	text           string
+}
+
+func objdump(t *testing.T, path string) (code []byte, lines []line) {
+	for text := range strings.Lines(testenv.Run(t, "objdump", "-d", "-z", "-j", ".text", "-M", "intel", "--insn-width=16", path)) {
+		if fields := strings.Split(text, "\t"); len(fields) == 3 {
+			bytes, err := hex.DecodeString(strings.ReplaceAll(fields[1], " ", ""))
+			testenv.Must(t, err)
+			lines = append(lines, line{len(code), len(bytes), strings.TrimSpace(fields[2])})
+			code = append(code, bytes...)
+		}
+	}
+	return code, lines
+}
+
+// spellings are the parts in which two names of one instruction differ.
+var spellings = regexp.MustCompile(`^((cs|data16|notrack|repz|repnz|rep|bnd) )+|abs\b`)
+var conditions = regexp.MustCompile(`^(j|set|cmov|vpcmp|movs|stos|scas|cmps|lods)\w*`)
+
+func mnemonic(text string) string {
+	name := strings.Fields(spellings.ReplaceAllString(strings.Replace(text, "xchg   ax,ax", "nop", 1), ""))[0]
+	return conditions.ReplaceAllString(name, "$1")
+}
+
+// compare decodes all of a file's code in one run, so that one wrong length would spoil what follows.
+func compare(t *testing.T, path string) (unknown, all int) {
+	code, lines := objdump(t, path)
+	decode, err := disasm.For(elf.EM_X86_64)
+	testenv.Must(t, err)
+	for _, want := range lines {
+		got := decode(code[want.offset:], 0)
+		if strings.HasPrefix(got.Text, ".byte") && got.Length == want.length {
+			unknown++
+		} else if got.Length != want.length || mnemonic(got.Text) != mnemonic(want.text) || strings.Contains(got.Text, "rip") != strings.Contains(want.text, "[rip") {
+			t.Fatalf("at %#x: got %+v, want %+v", want.offset, got, want)
+		}
+	}
+	return unknown, len(lines)
+}
+
+func needAMD64Compiler(t *testing.T) {
+	if !strings.HasPrefix(testenv.Run(t, "gcc", "-dumpmachine"), "x86_64-linux") {
+		testenv.Missing(t, "gcc for x86-64 Linux")
+	}
+}
+
+func TestAllOfLibcEqualsObjdump(t *testing.T) {
+	needAMD64Compiler(t)
+	unknown, all := compare(t, strings.TrimSpace(testenv.Run(t, "gcc", "-print-file-name=libc.so.6")))
+	if all < 100_000 || unknown > all/1000 {
+		t.Errorf("%d of %d instructions are shown as bytes", unknown, all)
+	}
+}
+
+func TestAnUnknownInstructionCostsOnlyItself(t *testing.T) {
+	needAMD64Compiler(t)
+	source := filepath.Join(t.TempDir(), "new.s")
+	testenv.Must(t, os.WriteFile(source, []byte(`.intel_syntax noprefix
+		vzeroupper; rdpkru; sha256rnds2 xmm1, [rax+rbx*4+0x1234]; sha1rnds4 xmm1, xmm2, 3; adcx rax, [rip+9]
+		vaddph zmm1, zmm2, [rax+64]; tdpbssd tmm0, tmm1, tmm2; gf2p8affineqb xmm1, [rsp], 7; rdpid rax; serialize
+		vmovdqu ymm0, fs:[rax]; rorx rax, [rbx], 5; vpshufd ymm1, [0x1000], 1; ret
+	`), 0o666))
+	if unknown, all := compare(t, testenv.Compile(t, "gcc", "new.o", "-c", source)); all != 14 || unknown == 0 {
+		t.Errorf("%d of %d instructions are unknown", unknown, all)
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add([]byte("\xc5\xf8\x77\xc3"))
+	f.Add([]byte("\x66\x48\x0f\x3a\x16\x44\x24\x08\x01"))
+	f.Fuzz(func(t *testing.T, code []byte) {
+		for _, machine := range []elf.Machine{elf.EM_X86_64, elf.EM_386, elf.EM_AARCH64} {
+			decode, _ := disasm.For(machine)
+			if len(code) == 0 {
+				continue
+			}
+			if got := decode(code, 0); got.Length < 1 || got.Length > min(len(code), disasm.MaxLength) || got.Text == "" {
+				t.Errorf("%v: %s gives %+v", machine, strconv.Quote(string(code)), got)
+			}
+		}
+	})
+}
