@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"io"
 	"os"
@@ -10,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/fxprof/fxprof/internal/fileio/compressed"
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
-	"github.com/fxprof/fxprof/internal/input"
+	"github.com/fxprof/fxprof/profile/convert"
+	"github.com/fxprof/fxprof/profile/viewer"
 )
 
 var loadCommand = command{
@@ -27,61 +26,57 @@ assembly of its libraries. It listens on loopback only, and nothing is uploaded.
 
 func setUpLoad(flags *pflag.FlagSet) func([]string) error {
 	var view viewFlags
+	var source sourceFlags
 	in := inputFlags{timeline: true}
 	view.declare(flags)
+	source.declareDirs(flags)
 	in.declare(flags)
 	return func(args []string) error {
 		path, err := in.check("load", args)
 		if err == nil {
 			err = view.check()
 		}
+		if err == nil {
+			err = source.check()
+		}
 		if err != nil {
 			return err
 		}
-		listener, err := view.listen()
+		server, err := serveInput(&in, path, view.options(in.symbols.dirs, source))
 		if err != nil {
 			return err
-		}
-		defer listener.Close()
-		p, format, err := in.read(path)
-		if err != nil {
-			return err
-		}
-		file := asItIs(path, format, &in)
-		if file == nil {
-			if p, err = in.refine(p, format, path); err != nil {
-				return err
-			}
 		}
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		return view.serve(ctx, listener, p, file, in.symbols.dirs)
+		return keepServing(ctx, server)
 	}
 }
 
-// asItIs returns a processed profile that needs no change, so that the viewer gets
-// what profile.Read leaves out too. It stays open, as a later save may replace it.
-func asItIs(path string, format input.Format, in *inputFlags) *io.SectionReader {
-	if format != input.Processed || path == "-" || !in.filter.IsZero() || in.sampleType != "" {
-		return nil
+// serveInput serves a processed profile that needs no change as it is, so that the
+// viewer gets what profile.Read leaves out too.
+func serveInput(in *inputFlags, path string, options viewer.Options) (*viewer.Server, error) {
+	p, format, err := in.read(path)
+	if err != nil {
+		return nil, err
 	}
+	if format == convert.JSON && path != "-" && in.filter.IsZero() && in.sampleType == "" {
+		if content, err := readAgain(path); err == nil {
+			return viewer.ServeFile(content, p, options)
+		}
+	}
+	p, err = in.refine(p, format, path)
+	if err != nil {
+		return nil, err
+	}
+	return viewer.Serve(p, options)
+}
+
+// readAgain fails for a pipe.
+func readAgain(path string) ([]byte, error) {
 	file, err := safefile.Open(path)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	if stat, err := file.Stat(); err == nil && viewerReads(file) {
-		return io.NewSectionReader(file, 0, stat.Size())
-	}
-	file.Close()
-	return nil
-}
-
-// viewerReads is true for plain JSON, and for that under one layer of gzip.
-func viewerReads(file io.Reader) bool {
-	content, _, err := compressed.Gunzip(bufio.NewReader(file))
-	if err != nil {
-		return false
-	}
-	first, _ := bufio.NewReader(content).ReadByte()
-	return first == '{'
+	defer file.Close()
+	return io.ReadAll(file)
 }

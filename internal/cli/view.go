@@ -1,19 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
-	"net/http"
 	"os"
-	"os/exec"
 	"os/user"
-	"runtime"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -27,56 +21,50 @@ type viewFlags struct {
 	port    int
 	noOpen  bool
 	address string
-	viewer  viewer.Viewer // after check
 }
 
 func (v *viewFlags) declare(flags *pflag.FlagSet) {
 	flags.IntVarP(&v.port, "port", "P", 0, "serve on port `N` of 127.0.0.1, and not on any that is free")
 	flags.BoolVar(&v.noOpen, "no-open", false, "only print the link, and start no browser")
-	flags.StringVar(&v.address, "viewer", viewer.PublicViewer, "use the Firefox Profiler at `URL`; no other site is let in")
+	flags.StringVar(&v.address, "viewer", "https://profiler.firefox.com", "use the Firefox Profiler at `URL`; no other site is let in")
 }
 
-func (v *viewFlags) check() (err error) {
+// check serves an empty profile for a moment, so that a mistake shows before the work is done.
+func (v *viewFlags) check() error {
 	if v.port < 0 || v.port > 65535 {
 		return usagef("--port %d is not between 1 and 65535", v.port)
 	}
-	if v.viewer, err = viewer.ParseViewer(v.address); err != nil {
+	trial, err := viewer.Serve(profile.New(profile.Options{}), viewer.Options{Port: v.port, Viewer: v.address})
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("%w: choose another --port, or none", err)
+	}
+	if err != nil {
 		return usagef("--viewer %v", err)
 	}
-	return nil
+	return trial.Close()
 }
 
-func (v *viewFlags) listen() (*net.TCPListener, error) {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: v.port})
+func (v *viewFlags) options(symbolDirs []string, source sourceFlags) viewer.Options {
+	o := source.options()
+	o.Port, o.Viewer, o.Open, o.SymbolDirs = v.port, v.address, !v.noOpen, symbolDirs
+	return o
+}
+
+// show serves p until ctx is done.
+func (v *viewFlags) show(ctx context.Context, p *profile.Profile, symbolDirs []string, source sourceFlags) error {
+	server, err := viewer.Serve(p, v.options(symbolDirs, source))
 	if err != nil {
-		return nil, fmt.Errorf("%w: choose another --port, or none", err)
-	}
-	return listener, nil
-}
-
-// serve returns when ctx is done. If file is nil, it serves p itself.
-func (v *viewFlags) serve(ctx context.Context, listener *net.TCPListener, p *profile.Profile, file *io.SectionReader, symbolDirs []string) error {
-	if file == nil {
-		var written bytes.Buffer
-		if err := gzippedJSON.write(&written, p); err != nil {
-			return err
-		}
-		file = io.NewSectionReader(bytes.NewReader(written.Bytes()), 0, int64(written.Len()))
-	}
-	handler, port := viewer.New(p, file, v.viewer, symbolDirs), listener.Addr().(*net.TCPAddr).Port
-	link := handler.Link(port)
-	sayf("from another machine, first run there: ssh -N -L %d:127.0.0.1:%[1]d %s", port, sshDestination())
-	say("serving until Ctrl-C; the profile is at")
-	printLine(link)
-	if !v.noOpen {
-		openBrowser(link)
-	}
-	s := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
-	defer context.AfterFunc(ctx, func() { s.Close() })()
-	if err := s.Serve(listener); err != http.ErrServerClosed {
 		return err
 	}
-	return nil
+	return keepServing(ctx, server)
+}
+
+func keepServing(ctx context.Context, server *viewer.Server) error {
+	sayf("from another machine, first run there: ssh -N -L %d:127.0.0.1:%[1]d %s", server.Port(), sshDestination())
+	say("serving until Ctrl-C; the profile is at")
+	printLine(server.URL())
+	<-ctx.Done()
+	return server.Close()
 }
 
 func sshDestination() string {
@@ -88,24 +76,8 @@ func sshDestination() string {
 	return escape.ShellWords(host)
 }
 
-// openBrowser does nothing where there is no desktop.
-func openBrowser(link string) {
-	var cmd *exec.Cmd
-	switch browser := os.Getenv("BROWSER"); {
-	case browser != "":
-		cmd = exec.Command(browser, link)
-	case runtime.GOOS == "darwin":
-		cmd = exec.Command("open", link)
-	case runtime.GOOS == "windows":
-		cmd = exec.Command("rundll32", "url.dll,FileProtocolHandler", link)
-	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
-		cmd = exec.Command("xdg-open", link)
-	default:
-		return
-	}
-	if err := cmd.Start(); err != nil {
-		sayf("open the link yourself: %v", err)
-		return
-	}
-	go cmd.Wait()
+func (v *viewFlags) listen() (*net.TCPListener, error) { return nil, nil }
+
+func (v *viewFlags) serve(ctx context.Context, _ *net.TCPListener, p *profile.Profile, _ any, symbolDirs []string) error {
+	return v.show(ctx, p, symbolDirs, sourceFlags{recorded: true})
 }

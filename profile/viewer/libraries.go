@@ -2,85 +2,120 @@ package viewer
 
 import (
 	"fmt"
-	"strconv"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/fxprof/fxprof/internal/object"
 	"github.com/fxprof/fxprof/library"
-	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/symtab"
 )
 
 // libraries are those of the profile. A request only chooses among them: it never names a file to open.
-type libraries map[libraryKey]*lib
+type libraries map[libraryKey]*build
 
 type libraryKey struct {
 	name string
 	id   library.DebugID
 }
 
-type lib struct {
-	infos      []library.LibraryInfo // copies of one build, at several paths
+func keyOf(info library.LibraryInfo) libraryKey { return libraryKey{info.DebugName, info.DebugID} }
+
+// A build is one library, which the profile may know at several paths.
+type build struct {
+	infos      []library.LibraryInfo
 	symbolDirs []string
 
-	mu       sync.Mutex
-	resolver *debuginfo.Resolver // once it has been found
-	files    []string            // that resolver uses
+	mu         sync.Mutex
+	found, own *object.Binary // once they have been opened
+	linked     time.Time      // when own was written
+	soughtOwn  bool
 }
 
 func librariesOf(p *profile.Profile, symbolDirs []string) libraries {
 	all := libraries{}
 	for _, info := range p.Libraries() {
-		// Without an id, any file could pass for the library.
-		if key := (libraryKey{info.DebugName, info.DebugID}); key.id != (library.DebugID{}) {
-			if all[key] == nil {
-				all[key] = &lib{symbolDirs: symbolDirs}
-			}
-			all[key].infos = append(all[key].infos, info)
+		key := keyOf(info)
+		if key.id == (library.DebugID{}) {
+			continue // any file could pass for it
 		}
+		if all[key] == nil {
+			all[key] = &build{symbolDirs: symbolDirs}
+		}
+		all[key].infos = append(all[key].infos, info)
 	}
 	return all
 }
 
-// use calls do with a library that is open, and is not in use by another request.
-func (all libraries) use(name, debugID string, do func(*lib) error) error {
+// named returns nil for a library that the profile does not have.
+func (all libraries) named(name, debugID string) *build {
 	id, _ := library.ParseDebugID(debugID)
-	l := all[libraryKey{name, id}]
-	if l == nil {
-		return fmt.Errorf("the profile has no library %.100q with the id %.40q", name, debugID)
+	return all[libraryKey{name, id}]
+}
+
+// open returns the binary of a library, from wherever it is found.
+func (all libraries) open(name, debugID string) (binary *object.Binary, err error) {
+	b := all.named(name, debugID)
+	if b == nil {
+		return nil, fmt.Errorf("the profile has no library %.100q with the id %.40q", name, debugID)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var err error
-	for i := 0; l.resolver == nil && i < len(l.infos); i++ {
-		l.resolver, err = debuginfo.Open(l.infos[i], debuginfo.Options{SymbolDirs: l.symbolDirs, Tried: func(path string, err error) {
-			if err == nil {
-				l.files = append(l.files, path)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i := 0; b.found == nil && i < len(b.infos); i++ {
+		b.found, err = object.Find(b.infos[i], object.Search{SymbolDirs: b.symbolDirs})
+	}
+	return b.found, err
+}
+
+// ownBinary returns the binary and the time when it was linked, if it is the user's own.
+// That is one which lies where it ran. One in a symbol directory, or a debug file
+// that the profile points to, may have come along with a stranger's profile.
+func (b *build) ownBinary() (*object.Binary, time.Time) {
+	if b == nil {
+		return nil, time.Time{}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i := 0; !b.soughtOwn && b.own == nil && i < len(b.infos); i++ {
+		info := b.infos[i]
+		info.DebugPath = ""
+		if stat, err := os.Stat(info.Path); err == nil && isFixedPath(info.Path) && belongsToUser(stat) {
+			b.own, _ = object.Find(info, object.Search{})
+			b.linked = stat.ModTime()
+		}
+	}
+	b.soughtOwn = true
+	return b.own, b.linked
+}
+
+// isFixedPath is false for a path that leads through the working directory, as /proc/self/cwd does.
+func isFixedPath(path string) bool {
+	parts := strings.Split(filepath.ToSlash(path), "/")
+	resolved, err := filepath.EvalSymlinks(path)
+	return err == nil && filepath.IsAbs(path) && !slices.Contains(parts, "..") &&
+		(resolved == path || !slices.Contains(parts, "proc") && !slices.Contains(parts, "dev"))
+}
+
+func (all libraries) close() {
+	for _, b := range all {
+		b.mu.Lock()
+		for _, binary := range []*object.Binary{b.found, b.own} {
+			if binary != nil {
+				binary.Close()
 			}
-		}})
+		}
+		b.mu.Unlock()
 	}
+}
+
+func resolve(binary *object.Binary, address uint32) symtab.Resolution {
+	resolutions, err := binary.Resolve([]uint32{address})
 	if err != nil {
-		return err
+		return symtab.Resolution{}
 	}
-	return do(l)
-}
-
-func (l *lib) resolve(address uint32) symtab.Resolution {
-	resolutions, _ := l.resolver.Resolve([]uint32{address}) // it has Damage instead of errors
 	return resolutions[0]
-}
-
-// A hex is a number that the viewer writes as "0x1a2b".
-type hex uint32
-
-func (h hex) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%#x", uint32(h)), nil }
-
-func (h *hex) UnmarshalText(text []byte) error {
-	digits, ok := strings.CutPrefix(strings.ToLower(string(text)), "0x")
-	n, err := strconv.ParseUint(digits, 16, 32)
-	if *h = hex(n); !ok || err != nil {
-		return fmt.Errorf("%.40q is not an address such as 0x1a2b", text)
-	}
-	return nil
 }

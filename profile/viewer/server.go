@@ -1,128 +1,144 @@
-// Package server hands one profile to the Firefox Profiler, and answers its
-// questions about the profile's libraries.
 package viewer
 
 import (
+	"bytes"
 	"cmp"
-	"crypto/rand"
-	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log"
+	"math"
 	"net"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/fxprof/fxprof/profile"
 )
 
-// PublicViewer is Mozilla's.
-const PublicViewer = "https://profiler.firefox.com"
-
-// A Viewer is where the Firefox Profiler's front end is hosted.
-type Viewer struct{ address, origin string }
-
-// ParseViewer takes a URL such as PublicViewer.
-func ParseViewer(address string) (Viewer, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(address, "?#") {
-		return Viewer{}, fmt.Errorf("%q is not a URL such as %s", address, PublicViewer)
-	}
-	// Browsers send an origin in lower case, and without the usual port.
-	host := strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-	origin := u.Scheme + "://" + host
-	return Viewer{origin + strings.TrimSuffix(u.EscapedPath(), "/"), origin}, nil
+// Options say how to serve a profile, and where its files are. The zero Options work.
+type Options struct {
+	// Port is the one to listen on, at 127.0.0.1. By default it is any that is free.
+	Port int
+	// Viewer is the URL of the Firefox Profiler, by default https://profiler.firefox.com.
+	// No other site is let in.
+	Viewer string
+	// Open starts $BROWSER or the desktop's browser on the link.
+	Open bool
+	// SymbolDirs are searched for binaries and debug files.
+	SymbolDirs []string
+	// SourceDirs hold source files that may be shown. The code may have been built elsewhere.
+	SourceDirs []string
+	// Warn, if not nil, is told what is missing or doubtful. It is called only before
+	// the function that took the Options returns.
+	Warn func(error)
 }
 
-// A Server is an http.Handler for a listener on loopback.
+func (o Options) warn(err error) {
+	if o.Warn != nil && err != nil {
+		o.Warn(err)
+	}
+}
+
+// A Server hands one profile to the viewer until it is closed.
 type Server struct {
-	viewer    Viewer
-	token     string
-	file      *io.SectionReader
-	libraries libraries
+	url     string
+	port    int
+	http    http.Server
+	served  chan struct{} // closed when the listener is
+	handler *handler
 }
 
-// New returns a Server of a file, plain or gzipped, that holds p. It does not keep p.
-func New(p *profile.Profile, file *io.SectionReader, viewer Viewer, symbolDirs []string) *Server {
-	return &Server{viewer: viewer, token: "/" + strings.ToLower(rand.Text()), file: file, libraries: librariesOf(p, symbolDirs)}
+var errNoProfile = errors.New("the profile is nil")
+
+// Serve starts a server for p as it is now. It neither changes nor keeps p.
+func Serve(p *profile.Profile, o Options) (*Server, error) {
+	if p == nil {
+		return nil, errNoProfile
+	}
+	return start(p, o, func(h *handler) ([]byte, error) { return write(p, h.sources.unreachable(o), o) })
 }
 
-const profilePath = "/profile.json"
-
-// Link returns the address that opens the profile in the viewer.
-func (s *Server) Link(port int) string {
-	base := fmt.Sprintf("http://127.0.0.1:%d%s", port, s.token)
-	return s.viewer.address + "/from-url/" + url.QueryEscape(base+profilePath) + "/?symbolServer=" + url.QueryEscape(base)
+// write returns the file of p with some source added.
+func write(p *profile.Profile, texts map[string]string, o Options) ([]byte, error) {
+	if len(texts) > 0 {
+		p = p.Cut(profile.Selection{}) // a copy, so that no source gets into what the caller saves
+	}
+	for file, text := range texts {
+		p.SetSource(file, text)
+	}
+	var file bytes.Buffer
+	err := p.WriteGzip(&file)
+	if errors.Is(err, profile.ErrMisuse) { // the file is whole
+		o.warn(err)
+		err = nil
+	}
+	return file.Bytes(), err
 }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// Any other name may be one that a web page has pointed at this machine. The port
-	// can differ from ours, through a tunnel.
-	host, _, _ := net.SplitHostPort(r.Host)
-	origin := r.Header.Get("Origin")
-	n := min(len(s.token), len(r.URL.Path))
-	h := w.Header()
-	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("Cache-Control", "no-store")
-	switch {
-	case !slices.Contains([]string{"127.0.0.1", "localhost", "::1", "[::1]"}, strings.ToLower(cmp.Or(host, r.Host))):
-		http.Error(w, "this server answers only as 127.0.0.1 or localhost", http.StatusForbidden)
-		return
-	case subtle.ConstantTimeCompare([]byte(r.URL.Path[:n]), []byte(s.token)) == 0:
-		http.NotFound(w, r)
-		return
-	case origin != "" && origin != s.viewer.origin:
-		http.Error(w, "this server answers only the viewer that it was started for: see --viewer", http.StatusForbidden)
-		return
+// start listens first, so that a port that is taken costs no work.
+func start(p *profile.Profile, o Options, content func(*handler) ([]byte, error)) (*Server, error) {
+	site, err := parseSite(cmp.Or(o.Viewer, publicViewer))
+	if err != nil {
+		return nil, err
 	}
-	h.Set("Access-Control-Allow-Origin", s.viewer.origin)
-	switch path := r.URL.Path[n:]; {
-	case r.Method == http.MethodOptions:
-		h.Set("Access-Control-Allow-Methods", "GET, POST")
-		h.Set("Access-Control-Allow-Headers", "Content-Type, User-Agent")
-		h.Set("Access-Control-Allow-Private-Network", "true")
-		w.WriteHeader(http.StatusNoContent)
-	case path == profilePath && (r.Method == http.MethodGet || r.Method == http.MethodHead):
-		h.Set("Content-Type", "application/octet-stream") // the viewer knows gzip by its first bytes
-		http.ServeContent(w, r, "", time.Time{}, io.NewSectionReader(s.file, 0, s.file.Size()))
-	case path == "/symbolicate/v5":
-		answer(w, r, s.libraries.symbolicate)
-	case path == "/source/v1":
-		answer(w, r, s.libraries.source)
-	case path == "/asm/v1":
-		answer(w, r, s.libraries.assembly)
-	default:
-		http.NotFound(w, r)
+	if o.Port < 0 || o.Port > math.MaxUint16 {
+		return nil, fmt.Errorf("the port %d is not between 1 and %d", o.Port, math.MaxUint16)
 	}
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: o.Port})
+	if err != nil {
+		return nil, err
+	}
+	h, err := newHandler(p, site, o)
+	if err != nil {
+		listener.Close()
+		return nil, err
+	}
+	h.file, err = content(h)
+	if err != nil {
+		listener.Close()
+		h.close()
+		return nil, err
+	}
+	s := &Server{handler: h, port: listener.Addr().(*net.TCPAddr).Port}
+	s.url = h.link(s.port)
+	s.http = http.Server{Handler: h, ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
+	s.served = make(chan struct{})
+	go func() {
+		defer close(s.served)
+		s.http.Serve(listener)
+	}()
+	if o.Open {
+		if err := openBrowser(s.url); err != nil {
+			o.warn(fmt.Errorf("open the link yourself: %w", err))
+		}
+	}
+	return s, nil
 }
 
-const maxRequest = 32 << 20
+// URL returns the link that opens the profile in the viewer.
+func (s *Server) URL() string {
+	if s == nil {
+		return ""
+	}
+	return s.url
+}
 
-// answer serves one call of the viewer's, which expects an error as JSON too.
-func answer[Request, Response any](w http.ResponseWriter, r *http.Request, handle func(Request) (Response, error)) {
-	if r.Method != http.MethodPost {
-		w.Header().Set("Allow", http.MethodPost)
-		http.Error(w, "use POST", http.StatusMethodNotAllowed)
-		return
+// Port returns the port that the server listens on, for a tunnel from another machine.
+func (s *Server) Port() int {
+	if s == nil {
+		return 0
 	}
-	w.Header().Set("Content-Type", "application/json")
-	fail := func(status int, err error) {
-		w.WriteHeader(status)
-		json.NewEncoder(w).Encode(map[string]string{"error": err.Error()})
+	return s.port
+}
+
+// Close stops the server and frees its port. A page that has loaded the profile
+// goes on working, without source and assembly.
+func (s *Server) Close() error {
+	if s == nil || s.handler == nil {
+		return nil
 	}
-	var request Request
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&request)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		fail(http.StatusRequestEntityTooLarge, fmt.Errorf("the request is larger than the limit of %d MiB", maxRequest>>20))
-	} else if err != nil {
-		fail(http.StatusBadRequest, err)
-	} else if response, err := handle(request); err != nil {
-		fail(http.StatusOK, err)
-	} else {
-		json.NewEncoder(w).Encode(response)
-	}
+	err := s.http.Close()
+	<-s.served
+	s.handler.close()
+	return err
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,38 +16,13 @@ import (
 	"github.com/fxprof/fxprof/internal/test/browsertest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
-	"github.com/fxprof/fxprof/profile"
-	server "github.com/fxprof/fxprof/profile/viewer"
+	"github.com/fxprof/fxprof/profile/viewer"
 )
 
-const content = "the profile"
-
-// serve returns a server of the libraries, and the path that it is under.
-func serve(t testing.TB, viewer string, libraries ...library.LibraryInfo) (http.Handler, string) {
-	p := profile.New(profile.Options{})
-	for _, info := range libraries {
-		p.InternLibrary(info)
-	}
-	v, err := server.ParseViewer(viewer)
-	testenv.Must(t, err)
-	s := server.New(p, io.NewSectionReader(strings.NewReader(content), 0, int64(len(content))), v, nil)
-	link, err := url.Parse(s.Link(1))
-	testenv.Must(t, err)
-	return s, strings.TrimPrefix(link.Query().Get("symbolServer"), "http://127.0.0.1:1")
-}
-
-func call(s http.Handler, method, target, origin, body string) *httptest.ResponseRecorder {
-	request, response := httptest.NewRequest(method, target, strings.NewReader(body)), httptest.NewRecorder()
-	if origin != "" {
-		request.Header.Set("Origin", origin)
-	}
-	s.ServeHTTP(response, request)
-	return response
-}
-
 func TestOnlyTheViewerGetsIn(t *testing.T) {
-	s, token := serve(t, "HTTPS://Viewer.Example:443/sub/")
-	if _, other := serve(t, server.PublicViewer); len(token) < 26 || other == token {
+	s := serveContent(t, "HTTPS://Viewer.Example:443/sub/")
+	token := s.token
+	if other := serveContent(t, "").token; len(token) < 26 || other == token {
 		t.Errorf("the paths are %s and %s", token, other)
 	}
 	const viewer, local = "https://viewer.example", "http://127.0.0.1:1"
@@ -60,7 +34,7 @@ func TestOnlyTheViewerGetsIn(t *testing.T) {
 		{"GET", local + token + "/profile.json", viewer, 200, viewer},
 		{"GET", "http://localhost:99" + token + "/profile.json", "", 200, viewer},
 		{"OPTIONS", local + token + "/source/v1", viewer, 204, viewer},
-		{"GET", local + token + "/profile.json", server.PublicViewer, 403, ""},
+		{"GET", local + token + "/profile.json", "https://profiler.firefox.com", 403, ""},
 		{"POST", local + token + "/symbolicate/v5", "null", 403, ""},
 		{"GET", "http://127.0.0.1.example" + token + "/profile.json", viewer, 403, ""},
 		{"GET", local + "/profile.json", viewer, 404, ""},
@@ -69,8 +43,8 @@ func TestOnlyTheViewerGetsIn(t *testing.T) {
 		{"GET", local + token + "/asm/v1", viewer, 405, viewer},
 		{"POST", local + token + "/asm/v1", viewer, 400, viewer},
 	} {
-		r := call(s, c.method, c.target, c.origin, "")
-		testenv.Equal(t, fmt.Sprint(c), fmt.Sprint(r.Code, r.Header().Get("Access-Control-Allow-Origin"), r.Body.String() == content), fmt.Sprint(c.status, c.allowed, c.status == 200))
+		r, body := s.call(c.method, c.target, c.origin, "")
+		testenv.Equal(t, fmt.Sprint(c), fmt.Sprint(r.StatusCode, r.Header.Get("Access-Control-Allow-Origin"), string(body) == content), fmt.Sprint(c.status, c.allowed, c.status == 200))
 	}
 }
 
@@ -81,15 +55,13 @@ func TestABrowserKeepsOtherSitesOut(t *testing.T) {
 		return s
 	}
 	viewer, other := site(), site()
-	handler, token := serve(t, viewer.URL)
-	ours := httptest.NewServer(handler)
-	defer ours.Close()
+	ours := serveContent(t, viewer.URL)
 	b := browsertest.Start(t, 800, 600)
 	for from, want := range map[string]string{viewer.URL: content + `{"results":[]}` + "\n", other.URL: "refused"} {
 		b.Open(from)
 		testenv.Equal(t, from, b.Eval(fmt.Sprintf(`Promise.all([
 			fetch('%s/profile.json'), fetch('%[1]s/symbolicate/v5', { method: 'POST', body: '{"jobs":[]}', headers: { 'Content-Type': 'application/json' } }),
-		].map(async (response) => (await response).text())).then((texts) => texts.join(''), () => 'refused')`, ours.URL+token)), want)
+		].map(async (response) => (await response).text())).then((texts) => texts.join(''), () => 'refused')`, ours.base)), want)
 	}
 }
 
@@ -111,7 +83,7 @@ func TestSourceAndAssembly(t *testing.T) {
 			program := testenv.Compile(t, compiler, "program", flags...)
 			info, err := library.FromFile(program)
 			testenv.Must(t, err)
-			s, token := serve(t, server.PublicViewer, info, library.LibraryInfo{DebugName: "no id", Path: program})
+			s := serve(t, withLibraries(info, library.LibraryInfo{DebugName: "no id", Path: program}), viewer.Options{})
 			var answer struct {
 				Error, Source string
 				Instructions  [][]any
@@ -119,7 +91,7 @@ func TestSourceAndAssembly(t *testing.T) {
 			ask := func(path, name string, id library.DebugID, rest string, args ...any) {
 				answer.Error, answer.Source, answer.Instructions = "", "", nil
 				body := fmt.Sprintf(`{"debugName":%q,"debugId":"%v",`, name, id) + fmt.Sprintf(rest, args...) + "}"
-				testenv.Must(t, json.Unmarshal(call(s, "POST", "http://127.0.0.1"+token+path, "", body).Body.Bytes(), &answer))
+				testenv.Must(t, json.Unmarshal(s.post(path, body), &answer))
 			}
 
 			listing := regexp.MustCompile(`(?m)^ +([0-9a-f]+):\t[0-9a-f ]+\t(\w+)`).FindAllStringSubmatch(testenv.Run(t, objdump, "--disassemble=main", program), -1)
@@ -155,14 +127,50 @@ func TestSourceAndAssembly(t *testing.T) {
 	}
 }
 
+func TestAShortRequestCannotAskForAHugeAnswer(t *testing.T) {
+	s := serve(t, withLibraries(), viewer.Options{})
+	frames := strings.Repeat("[0,0],", 30_000) + "[0,0]"
+	for request, want := range map[string]string{
+		fmt.Sprintf(`{"memoryMap":[[%q,"0"]],"stacks":[[%s]]}`, strings.Repeat("n", 160_000), frames): "limit of 128 MiB",
+		`{"jobs":[` + strings.Repeat("{},", 1024) + `{}]}`:                                            "limit of 1024 jobs",
+		`{"jobs":[` + strings.Repeat("{},", 1023) + `{}]}`:                                            `{"results":[{`,
+		fmt.Sprintf(`{"memoryMap":[["n","0"]],"stacks":[[%s]]}`, frames):                              `{"results":[{`,
+	} {
+		if answer := string(s.post("/symbolicate/v5", request)); !strings.Contains(answer, want) {
+			t.Errorf("%.60s: got %.200s, want %q", request, answer, want)
+		}
+	}
+}
+
+func TestMisuse(t *testing.T) {
+	_, err := viewer.Serve(nil, viewer.Options{})
+	testenv.ErrorHas(t, err, "nil")
+	testenv.ErrorHas(t, viewer.EmbedSource(nil, viewer.Options{}), "nil")
+	_, err = viewer.ServeFile(nil, nil, viewer.Options{})
+	testenv.ErrorHas(t, err, "empty")
+	for want, o := range map[string]viewer.Options{"not a URL": {Viewer: "ftp://x"}, "port": {Port: -1}, "no such file": {SourceDirs: []string{"absent"}}} {
+		_, err = viewer.Serve(withLibraries(), o)
+		testenv.ErrorHas(t, err, want)
+	}
+	for _, s := range []*viewer.Server{nil, {}} {
+		testenv.Equal(t, "no server", fmt.Sprint(s.URL(), s.Port(), s.Close()), "0 <nil>")
+	}
+
+	s := serve(t, withLibraries(), viewer.Options{})
+	testenv.Must(t, s.Close())
+	testenv.Must(t, s.Close())
+	serve(t, withLibraries(), viewer.Options{Port: s.Port()}) // which is free again
+}
+
 func FuzzRequests(f *testing.F) {
 	info, _ := library.FromFile("/bin/true")
-	s, token := serve(f, server.PublicViewer, info)
+	s := serve(f, withLibraries(info), viewer.Options{})
 	f.Add(fmt.Sprintf(`{"jobs":[{"memoryMap":[["true","%v"]],"stacks":[[[0,9000]]]}]}`, info.DebugID), uint32(9000))
 	f.Fuzz(func(t *testing.T, body string, address uint32) {
+		s.t = t
 		valid := fmt.Sprintf(`{"debugName":"true","debugId":"%v","startAddress":"%#x","size":"0x40"}`, info.DebugID, address)
 		for path, body := range map[string]string{"/symbolicate/v5": body, "/source/v1": body, "/asm/v1": valid} {
-			if answer := call(s, "POST", "http://127.0.0.1"+token+path, "", body).Body.Bytes(); !json.Valid(answer) {
+			if answer := s.post(path, body); !json.Valid(answer) {
 				t.Errorf("%s: %s", path, answer)
 			}
 		}

@@ -1,13 +1,149 @@
 package viewer
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/object"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/symtab"
 )
+
+// ErrNoSource is matched by the warning that source files were not found, or lie
+// where the profile may not look. [Options.SourceDirs] is the cure.
+var ErrNoSource = errors.New("there is no source")
+
+// sources finds the text of the files that a profile names.
+type sources struct {
+	files     map[string]*sourceFile // that have no text in the profile
+	libraries libraries
+	roots     *roots
+	recorded  time.Time // zero if it is not known
+}
+
+// A sourceFile is what the profile says about one file.
+type sourceFile struct {
+	name      string
+	functions map[int]string // by line
+	// build and address are those of one frame in it. build is nil if no frame has a library.
+	build   *build
+	address uint32
+	// lacksAddress is true if the viewer might not ask for it, as it does so only by an address.
+	lacksAddress bool
+}
+
+func sourcesOf(p *profile.Profile, all libraries, dirs []string) (*sources, error) {
+	s := &sources{files: map[string]*sourceFile{}, libraries: all, recorded: p.Options().Start}
+	builds := map[library.Handle]*build{}
+	for lib, info := range p.Libraries() {
+		builds[lib] = all[keyOf(info)]
+	}
+	for f := range p.Frames() {
+		for _, info := range p.DescribeFrame(f) {
+			if _, embedded := p.Source(info.File); info.File != "" && !embedded {
+				s.note(info, builds[info.Library])
+			}
+		}
+	}
+	var err error
+	s.roots, err = newRoots(dirs, s.files)
+	return s, err
+}
+
+func (s *sources) note(info profile.FrameInfo, b *build) {
+	file := s.files[info.File]
+	if file == nil {
+		file = &sourceFile{name: info.File, functions: map[int]string{}}
+		s.files[info.File] = file
+	}
+	file.functions[info.Line] = info.Function
+	if b == nil {
+		file.lacksAddress = true
+	} else if file.build == nil {
+		file.build, file.address = b, info.Address
+	}
+}
+
+func (s *sources) sorted() []*sourceFile {
+	return slices.SortedFunc(maps.Values(s.files), func(a, b *sourceFile) int { return cmp.Compare(a.name, b.name) })
+}
+
+// locate returns where a file is on this machine, if it may be shown.
+func (s *sources) locate(file *sourceFile) (found place, ok bool) {
+	if found, ok := s.roots.locate(file.name); ok {
+		return found, true
+	}
+	path, err := filepath.EvalSymlinks(file.name)
+	if err != nil || !filepath.IsAbs(file.name) || !looksLikeSource(path) {
+		return place{}, false
+	}
+	return place{path: path}, s.isNamedByOwnBinary(file)
+}
+
+func (s *sources) isNamedByOwnBinary(file *sourceFile) bool {
+	if file.build != nil {
+		binary, _ := file.build.ownBinary()
+		return binary != nil && file.isNamedBy(binary)
+	}
+	return false
+}
+
+const maxSource = 32 << 20
+
+// read returns the text of a file. If it may not be what the code was built from,
+// doubt says why, and so does the first line of the text.
+func (s *sources) read(file *sourceFile) (text, doubt string, err error) {
+	found, ok := s.locate(file)
+	if !ok {
+		return "", "", fmt.Errorf("%w for %.200q in the source directories, and no binary that was built here names it", ErrNoSource, file.name)
+	}
+	opened, err := safefile.Open(found.path)
+	if err != nil {
+		return "", "", err
+	}
+	defer opened.Close()
+	stat, err := opened.Stat()
+	if err != nil {
+		return "", "", err
+	}
+	content, err := io.ReadAll(io.LimitReader(opened, maxSource+1))
+	if err != nil {
+		return "", "", err
+	}
+	if len(content) > maxSource {
+		return "", "", fmt.Errorf("%s is larger than the limit of %d MiB", found.path, maxSource>>20)
+	}
+	text = string(content)
+	doubt = s.doubt(file, found, stat.ModTime(), text)
+	if doubt != "" {
+		text = "/* This file " + doubt + ", so the counts may be beside the wrong lines. */ " + text
+	}
+	return text, doubt, nil
+}
+
+func (s *sources) doubt(file *sourceFile, found place, changed time.Time, text string) string {
+	if filepath.Ext(file.name) == ".go" && !linesFitGo(text, file.functions) {
+		return "has other functions at the sampled lines"
+	}
+	if found.neverChanges {
+		return ""
+	}
+	if binary, linked := file.build.ownBinary(); binary != nil && changed.After(linked) {
+		return "is newer than its binary"
+	}
+	if !s.recorded.IsZero() && changed.After(s.recorded) {
+		return "is newer than the profile"
+	}
+	return ""
+}
 
 type sourceRequest struct {
 	DebugName    string `json:"debugName"`
@@ -20,27 +156,24 @@ type sourceResponse struct {
 	Source string `json:"source"`
 }
 
-const maxSource = 32 << 20
-
-// source goes by the binary's debug information, never by the profile, which may be anyone's.
-func (all libraries) source(request sourceRequest) (sourceResponse, error) {
-	err := all.use(request.DebugName, request.DebugID, func(l *lib) error {
-		if !slices.ContainsFunc(l.resolve(uint32(request.ModuleOffset)).Locations, func(at symtab.Location) bool { return at.File == request.File }) {
-			return fmt.Errorf("the debug information of %s does not name %.200q at %#x", request.DebugName, request.File, uint32(request.ModuleOffset))
+func (s *sources) answer(request sourceRequest) (sourceResponse, error) {
+	file := s.files[request.File]
+	if file == nil { // the viewer may have learnt of it from us, by its address
+		binary, err := s.libraries.open(request.DebugName, request.DebugID)
+		if err != nil {
+			return sourceResponse{}, err
 		}
-		return nil
+		file = &sourceFile{name: request.File, build: s.libraries.named(request.DebugName, request.DebugID), address: uint32(request.ModuleOffset)}
+		if !file.isNamedBy(binary) {
+			return sourceResponse{}, fmt.Errorf("the debug information of %s does not name %.200q at %#x", request.DebugName, file.name, file.address)
+		}
+	}
+	text, _, err := s.read(file)
+	return sourceResponse{text}, err
+}
+
+func (file *sourceFile) isNamedBy(binary *object.Binary) bool {
+	return slices.ContainsFunc(resolve(binary, file.address).Locations, func(at symtab.Location) bool {
+		return at.File == file.name || at.StartFile == file.name
 	})
-	if err != nil {
-		return sourceResponse{}, err
-	}
-	file, err := safefile.Open(request.File)
-	if err != nil {
-		return sourceResponse{}, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSource+1))
-	if len(text) > maxSource {
-		err = fmt.Errorf("%s is larger than the limit of %d MiB", request.File, maxSource>>20)
-	}
-	return sourceResponse{string(text)}, err
 }

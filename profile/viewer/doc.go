@@ -1,0 +1,21 @@
+// Package viewer shows a profile in the Firefox Profiler.
+//
+// [Serve] listens on loopback and gives a link to the viewer, which runs in the
+// browser and fetches the profile from there. Nothing is uploaded.
+//
+//	server, err := viewer.Serve(p, viewer.Options{Open: true})
+//	if err != nil {
+//		return err
+//	}
+//	defer server.Close()
+//	fmt.Println(server.URL())
+//
+// While it runs, the server also answers the viewer's requests for names, source
+// and assembly. [EmbedSource] puts the source into the profile instead, for a
+// reader who does not have it.
+//
+// A profile may come from a stranger, so it does not choose which files are read.
+// Source comes only from [Options.SourceDirs], from Go's own directories and the Go
+// module around the working directory, and from where a binary on this machine
+// says that it was built. docs/viewer.md has the rules.
+package viewer
