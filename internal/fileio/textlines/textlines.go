@@ -1,4 +1,4 @@
-// Package textlines reads lines of UTF-8 text, whatever their endings.
+// Package textlines reads lines of text, however the file was saved.
 package textlines
 
 import (
@@ -9,50 +9,95 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits are in bytes, and multiples of 1 KiB.
-type Limits struct{ Line, Total int }
+type Limits struct {
+	Line  int
+	Total int64
+}
 
-// Scan visits the lines that are not blank, without the space around them. It
-// takes any line ending, and a byte order mark of UTF-8.
+// A Line is one line of text.
+type Line struct {
+	Number int    // from 1
+	Text   string // without the space at its end
+	// Unended is true for a last line without a line ending, which may be cut short.
+	Unended bool
+}
+
+// Scan visits the lines that are not blank, without the space around them.
 func (l Limits) Scan(r io.Reader, visit func(number int, line string) error) error {
-	lines := bufio.NewScanner(r)
+	return l.ScanAll(r, func(line Line) error {
+		if line.Text == "" {
+			return nil
+		}
+		return visit(line.Number, strings.TrimSpace(line.Text))
+	})
+}
+
+// ScanAll visits every line. It takes any line ending, and byte order marks. If r
+// fails within a line, that line is left out.
+func (l Limits) ScanAll(r io.Reader, visit func(Line) error) error {
+	var line Line
+	lines := bufio.NewScanner(AsUTF8(r))
 	lines.Buffer(make([]byte, min(l.Line, 64<<10)), l.Line)
-	lines.Split(splitLines)
-	number, size := 0, 0
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		advance, text, err := splitLines(data, atEOF)
+		line.Unended = advance == len(text)
+		return advance, text, err
+	})
+	var size int64
 	var shared strings.Builder // by many lines, which saves allocating each
-	for lines.Scan() {
-		line := lines.Bytes()
-		size += len(line) + 1
+	for lines.Scan() && (!line.Unended || lines.Err() == nil) {
+		text := lines.Bytes()
+		size += int64(len(text)) + 1
 		if size > l.Total {
 			return fmt.Errorf("longer than the limit of %s", sizeText(l.Total))
 		}
-		number++
 		// Files that were joined have a mark at the start of each.
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-		if len(line) > 0 {
-			if shared.Cap()-shared.Len() < len(line) {
-				shared.Reset()
-				shared.Grow(max(len(line), min(size, 64<<10)))
-			}
-			shared.Write(line)
-			if err := visit(number, shared.String()[shared.Len()-len(line):]); err != nil {
-				return err
-			}
+		text = bytes.TrimRight(bytes.TrimPrefix(text, []byte("\ufeff")), " \t\r")
+		if len(bytes.TrimSpace(text)) == 0 {
+			text = nil
+		}
+		if shared.Cap()-shared.Len() < len(text) {
+			shared.Reset()
+			shared.Grow(max(len(text), int(min(size, 64<<10))))
+		}
+		shared.Write(text)
+		line.Number++
+		line.Text = shared.String()[shared.Len()-len(text):]
+		if err := visit(line); err != nil {
+			return err
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is longer than the limit of %s", number+1, sizeText(l.Line))
+		return fmt.Errorf("line %d is longer than the limit of %s", line.Number+1, sizeText(int64(l.Line)))
 	}
 	return lines.Err()
 }
 
-func sizeText(bytes int) string {
-	if bytes%(1<<20) == 0 {
-		return strconv.Itoa(bytes>>20) + " MiB"
+// AsUTF8 follows a byte order mark and drops it. PowerShell saves a command's output in UTF-16.
+func AsUTF8(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Excerpt quotes the end of a line for an error message.
+func Excerpt(line string) string {
+	const longest = 60
+	if len(line) > longest {
+		return "…" + strconv.Quote(line[len(line)-longest:])
 	}
-	return strconv.Itoa(bytes>>10) + " KiB"
+	return strconv.Quote(line)
+}
+
+func sizeText(bytes int64) string {
+	if bytes%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%d KiB", bytes>>10)
 }
 
 // splitLines is bufio.ScanLines, but a carriage return on its own ends a line too.
