@@ -97,14 +97,17 @@ func FuzzParse(f *testing.F) {
 	section, err := file.Contents(".eh_frame")
 	testenv.Must(f, err)
 	f.Add(section[:1024])
-	f.Fuzz(func(t *testing.T, section []byte) {
-		for _, function := range Parse(section, 0x1000).functions {
-			row, ok := function.Row(function.End - 1)
-			for _, rule := range append(row.Registers[:], row.CFA) {
-				if Evaluate(rule.Expression, 0, anyState{}); ok && (rule.Register >= Registers || row.ReturnAddress >= Registers) {
-					t.Errorf("a register is out of range in %+v", row)
-				}
+	f.Fuzz(func(t *testing.T, section []byte) { checkRows(t, Parse(section, 0x1000)) })
+}
+
+func checkRows(t *testing.T, table *Table) {
+	for _, function := range table.functions {
+		row, ok := function.Row(function.End - 1)
+		for _, rule := range append(row.Registers[:], row.CFA) {
+			Evaluate(rule.Expression, 0, anyState{})
+			if ok && (rule.Register >= Registers || row.ReturnAddress >= Registers) {
+				t.Errorf("a register is out of range in %+v", row)
 			}
 		}
-	})
+	}
 }

@@ -16,7 +16,8 @@ func Evaluate(expression []byte, cfa uint64, state State) (uint64, bool) {
 	stack := append(room[:0], cfa)
 	ok := true
 	pop := func() (v uint64) {
-		if ok = ok && len(stack) > 0; ok {
+		ok = ok && len(stack) > 0
+		if ok {
 			v, stack = stack[len(stack)-1], stack[:len(stack)-1]
 		}
 		return v
@@ -31,7 +32,8 @@ func Evaluate(expression []byte, cfa uint64, state State) (uint64, bool) {
 			v, ok = state.Register(op - 0x70)
 			v += uint64(s.SLEB())
 		case op == 0x06: // deref
-			if v = pop(); ok {
+			v = pop()
+			if ok {
 				v, ok = state.Word(v)
 			}
 		case op == 0x12: // dup

@@ -40,6 +40,9 @@ type Row struct {
 
 // Row returns the rules at an address of the function.
 func (f Function) Row(address uint64) (Row, bool) {
+	if f.common == nil {
+		return Row{}, false
+	}
 	m := machine{common: f.common, at: f.Start, until: address}
 	m.row.ReturnAddress, m.row.Signal = uint8(f.common.returnAddress), f.common.signal
 	ok := m.run(f.common.program)
@@ -105,7 +108,7 @@ func (m *machine) execute(s *bytescan.Scanner) bool {
 		return true
 	}
 	switch op {
-	case 0x00, 0x2d: // nop; negate_ra_state, which we need not follow, as signatures are always masked off
+	case 0x00, 0x2c, 0x2d: // nop; the two forms of negate_ra_state, which we need not follow, as signatures are always masked off
 	case 0x02: // advance_loc1
 		m.at += uint64(s.U8()) * m.codeUnit
 	case 0x03:
