@@ -1,0 +1,152 @@
+package instructions
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/fxprof/fxprof/internal/object/ehframe"
+	"github.com/fxprof/fxprof/internal/object/elffile"
+	"github.com/fxprof/fxprof/internal/test/testenv"
+)
+
+func codeIn(text []byte, start uint64) Code {
+	return func(address uint64) []byte {
+		if address-start >= uint64(len(text)) {
+			return nil
+		}
+		return text[address-start:]
+	}
+}
+
+// A site is an instruction of a real library, with the compiler's own rules for it.
+type site struct {
+	pc        uint64
+	afterCall bool
+	function  ehframe.Function
+	row       ehframe.Row
+}
+
+// sitesOf returns every nth instruction of a compiler's library, as objdump finds them.
+func sitesOf(t *testing.T, set *Set, prefix, library string, nth int) (Code, []site) {
+	testenv.Linux(t)
+	path := strings.TrimSpace(testenv.Run(t, prefix+"gcc", "-print-file-name="+library))
+	file, err := os.Open(path)
+	testenv.Must(t, err)
+	defer file.Close()
+	f, err := elffile.New(file)
+	testenv.Must(t, err)
+	text, err := f.Contents(".text")
+	testenv.Must(t, err)
+	table, code := ehframe.FromFile(f), codeIn(text, f.Section(".text").Addr)
+
+	var sites []site
+	previous, count := "", 0
+	for line := range strings.Lines(testenv.Run(t, prefix+"objdump", "-dz", "-j", ".text", "--no-show-raw-insn", path)) {
+		address, instruction, _ := strings.Cut(strings.TrimSpace(line), ":\t")
+		pc, err := strconv.ParseUint(address, 16, 64)
+		if err != nil {
+			continue
+		}
+		s := site{pc: pc, afterCall: slices.Contains([]string{"call", "bl", "blr"}, previous)}
+		previous = strings.Fields(instruction)[0]
+		if s.afterCall && !set.FollowsCall(code, pc) {
+			t.Errorf("%s: the call before %#x was not seen", path, pc)
+		}
+		count++
+		isPadding := strings.Contains(instruction, "nop") || strings.Contains(instruction, "xchg   %ax,%ax")
+		if count%nth != 0 || isPadding && !s.afterCall {
+			continue
+		}
+		if s.afterCall {
+			pc--
+		}
+		s.function, _ = table.Find(pc)
+		if s.function.Start == 0 {
+			continue
+		}
+		s.row, _ = s.function.Row(pc)
+		sites = append(sites, s)
+	}
+	return code, sites
+}
+
+var toolchains = map[string]*Set{"x86_64-linux-gnu-": AMD64, "aarch64-linux-gnu-": ARM64}
+
+// A few may differ, as some of libc's hand-written functions have wrong rules.
+func TestFramesAgreeWithTheCompiler(t *testing.T) {
+	for prefix, set := range toolchains {
+		code, sites := sitesOf(t, set, prefix, "libc.so.6", 29)
+		var answered, wrong int
+		for _, s := range sites {
+			frame, ok := set.Frame(code, s.pc, s.afterCall)
+			if !ok {
+				continue
+			}
+			answered++
+			// Rules may count from either register, and say either that a saved register is in memory or that it is unchanged.
+			differs := func(got, want ehframe.Rule) bool {
+				return got.Kind == ehframe.AtOffset && got.Offset != want.Offset ||
+					got.Kind == ehframe.InRegister && s.afterCall && want.Kind == ehframe.AtOffset
+			}
+			if frame.CFA.Register == s.row.CFA.Register && frame.CFA.Offset != s.row.CFA.Offset ||
+				differs(frame.ReturnAddress, s.row.Registers[set.numbers[lr]]) || differs(frame.FramePointer, s.row.Registers[set.numbers[fp]]) {
+				wrong++
+				t.Logf("%s: at %#x, got %v, want the CFA %v", prefix, s.pc, frame, s.row.CFA)
+			}
+		}
+		t.Logf("%s: %d sites, %d answered, %d wrong", prefix, len(sites), answered, wrong)
+		if answered < 5000 || answered < len(sites)*9/10 || wrong > answered/1000 {
+			t.Fail()
+		}
+	}
+}
+
+func TestFrameSizesAgreeWithTheCompiler(t *testing.T) {
+	for prefix, set := range toolchains {
+		code, sites := sitesOf(t, set, prefix, "libc.so.6", 199)
+		answered := 0
+		for _, s := range sites {
+			entry, _ := s.function.Row(s.function.Start)
+			if s.row.CFA.Register != set.numbers[sp] || entry.CFA.Offset != set.pushedByCall || s.pc == s.function.End {
+				continue
+			}
+			if size, ok := set.FrameSize(code, s.function.Start, s.function.End, s.pc); ok {
+				answered++
+				testenv.Equal(t, fmt.Sprintf("%s: the size at %#x", prefix, s.pc), size, s.row.CFA.Offset)
+			}
+		}
+		if answered < 800 {
+			t.Errorf("%s: only %d of %d sizes were found", prefix, answered, len(sites))
+		}
+	}
+}
+
+func TestNoSizeAfterAlloca(t *testing.T) {
+	const function = "\x55\x48\x89\xe5" + // push rbp; mov rbp, rsp
+		"\x74\x03\x48\x29\xc4" + // jz past it; sub rsp, rax
+		"\xff\xd3\xc9\xc3" // call rbx; leave; ret
+	code := codeIn([]byte(function), 0)
+	size, ok := AMD64.FrameSize(code, 0, uint64(len(function)), 4)
+	testenv.Equal(t, "before", []any{size, ok}, []any{int64(16), true})
+	_, ok = AMD64.FrameSize(code, 0, uint64(len(function)), 11)
+	testenv.Equal(t, "after", ok, false)
+}
+
+func FuzzCode(f *testing.F) {
+	f.Add([]byte("\x55\x48\x83\xec\x30\x74\x02\xff\xd3\x48\x83\xc4\x30\x5d\xc5\xf8\x77\xc3"))
+	f.Add([]byte("\xfd\x7b\xbf\xa9\xfd\x03\x00\x91\x00\x00\x00\x94\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6"))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		for _, set := range toolchains {
+			code, end := codeIn(text, 0), uint64(len(text))
+			set.FollowsCall(code, end)
+			set.FrameSize(code, 0, end, end/2)
+			if frame, ok := set.Frame(code, 0, false); ok && frame.ReturnAddress.Offset > 0 {
+				t.Errorf("the return address is outside the frame: %+v", frame)
+			}
+		}
+	})
+}
