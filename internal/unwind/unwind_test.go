@@ -19,7 +19,7 @@ type program struct {
 }
 
 func (p program) At(address uint64) (*Module, uint32, bool) {
-	return p.Module, uint32(address - p.file.Base), p.name(address) != ""
+	return p.Module, uint32(address - p.binary.ELF().Base), p.name(address) != ""
 }
 
 func (p program) name(address uint64) string {
@@ -28,7 +28,7 @@ func (p program) name(address uint64) string {
 			return s.Name
 		}
 	}
-	if plt := p.file.Section(".plt"); plt != nil && address-plt.Addr < plt.Size {
+	if plt := p.binary.ELF().Section(".plt"); plt != nil && address-plt.Addr < plt.Size {
 		return "plt"
 	}
 	return ""
@@ -53,7 +53,7 @@ func TestARM64(t *testing.T) {
 		for ; len(snapshots) > 0; snapshots = snapshots[8*registers+stackSize:] {
 			s := Snapshot{Registers: make([]uint64, registers), Stack: snapshots[8*registers:][:stackSize]}
 			binary.Decode(snapshots, binary.LittleEndian, s.Registers)
-			s.Chain = s.Registers[pcRegister:]
+			s.Chain = s.Registers[PC:]
 			frames, whole := u.Unwind(code, s)
 			var names []string
 			for _, address := range frames {
