@@ -44,7 +44,7 @@ func New(contents io.ReaderAt, path string, search Search) (*Binary, error) {
 // NewChecked is [New] for a file that should have the ids of info. If it is another
 // build, a copy of the right one or its debug file is looked for, as in [Find].
 func NewChecked(contents io.ReaderAt, info library.LibraryInfo, search Search) (*Binary, error) {
-	f := &finder{Search: search, want: info}
+	f := newFinder(search, info)
 	own, err := f.try(info.Path, contents, f.isTheBinary)
 	return f.binary(own, err)
 }
@@ -52,7 +52,7 @@ func NewChecked(contents io.ReaderAt, info library.LibraryInfo, search Search) (
 // Find returns the Binary of a library in a profile. It fails if it finds neither
 // that very build nor its debug file.
 func Find(info library.LibraryInfo, search Search) (*Binary, error) {
-	f := &finder{Search: search, want: info}
+	f := newFinder(search, info)
 	own, err := f.atItsPath()
 	return f.binary(own, err)
 }
@@ -67,7 +67,7 @@ func (f *finder) binary(own *file, whyNot error) (*Binary, error) {
 	if own == nil {
 		b.file = f.orFetched(f.debugFile(nil))
 		if b.file == nil {
-			return nil, whyNot
+			return nil, cmp.Or(f.lastFetchFailure(), whyNot)
 		}
 	}
 	f.want.CodeID = b.file.info.CodeID
@@ -97,11 +97,14 @@ func (f *finder) binary(own *file, whyNot error) (*Binary, error) {
 // Close closes the files that the Binary opened itself.
 func (b *Binary) Close() error { return b.finder.close() }
 
-// Damage returns the first fault that was found in the binary's tables, or nil.
-// A fault costs only what that table would have told.
+// Damage returns the first fault that was found in the binary's tables or in getting
+// them, or nil. A fault costs only what that table would have told.
 func (b *Binary) Damage() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if err := b.finder.lastFetchFailure(); err != nil {
+		return err // it is the likely cause of any other
+	}
 	return b.damage
 }
 
@@ -161,14 +164,4 @@ func (b *Binary) readGoTable() *gotab.Table {
 		b.noteDamage(fmt.Errorf("%w; for all its names, build it without -s and -w, or supply its debug file", err))
 	}
 	return table
-}
-
-func (b *Binary) readDWARF() *dwarfsym.Info {
-	f := cmp.Or(b.bestDebugFile(), b.file)
-	if !dwarfsym.Has(f.File) {
-		return nil
-	}
-	info, err := dwarfsym.Open(f.File)
-	b.noteDamage(err)
-	return info
 }

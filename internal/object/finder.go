@@ -33,8 +33,13 @@ type finder struct {
 	Search
 	want library.LibraryInfo
 
-	mu     sync.Mutex
-	opened []io.Closer
+	mu           sync.Mutex
+	opened       map[*file]io.Closer
+	fetchFailure error
+}
+
+func newFinder(search Search, want library.LibraryInfo) *finder {
+	return &finder{Search: search, want: want, opened: map[*file]io.Closer{}}
 }
 
 // A file is an ELF file that has been found.
@@ -53,7 +58,7 @@ func (f *finder) try(path string, contents io.ReaderAt, accept func(*file) error
 		if openErr != nil {
 			return nil, openErr
 		}
-		defer func() { f.keepOrClose(opened, err == nil) }()
+		defer func() { f.keepOrClose(found, opened) }()
 		contents = opened
 	}
 	headers, err := elffile.New(contents)
@@ -85,14 +90,25 @@ func (f *finder) report(path string, err error) {
 	}
 }
 
-func (f *finder) keepOrClose(opened io.Closer, keep bool) {
-	if !keep {
+// keepOrClose closes what was opened, unless a file was found in it.
+func (f *finder) keepOrClose(found *file, opened io.Closer) {
+	if found == nil {
 		opened.Close()
 		return
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.opened = append(f.opened, opened)
+	f.opened[found] = opened
+}
+
+// release closes a file that is no longer needed.
+func (f *finder) release(found *file) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if opened := f.opened[found]; opened != nil {
+		opened.Close()
+		delete(f.opened, found)
+	}
 }
 
 func (f *finder) close() (err error) {
@@ -101,6 +117,6 @@ func (f *finder) close() (err error) {
 	for _, c := range f.opened {
 		err = cmp.Or(err, c.Close())
 	}
-	f.opened = nil
+	clear(f.opened)
 	return err
 }

@@ -29,6 +29,7 @@ func (b *Binary) Resolve(rel []uint32) ([]symtab.Resolution, error) {
 	for k, chain := range b.locations(addresses) {
 		resolutions[native[k]] = b.resolveNative(rel[native[k]], chain, &names)
 	}
+	b.completeStartFiles(resolutions, native)
 	return resolutions, nil
 }
 
@@ -52,6 +53,37 @@ func (b *Binary) locations(addresses []uint64) [][]symtab.Location {
 	chains, err := b.dwarf().Locations(addresses)
 	b.noteDamage(err)
 	return chains
+}
+
+// completeStartFiles gives a file to the functions that the DWARF has lines of but
+// does not declare, such as those in assembly or in a missing .dwo file. It then
+// leaves StartFile only where that differs from File.
+func (b *Binary) completeStartFiles(resolutions []symtab.Resolution, indexes []int) {
+	var undeclared []*symtab.Resolution
+	var starts []uint64
+	startOf := func(r *symtab.Resolution) uint64 { return b.file.Base + uint64(r.Symbol.Address) }
+	for _, i := range indexes {
+		r := &resolutions[i]
+		if r.Symbol.Name != "" && len(r.Locations) > 0 && r.Locations[0].File != "" && r.Locations[0].StartFile == "" {
+			undeclared, starts = append(undeclared, r), append(starts, startOf(r))
+		}
+	}
+	if undeclared != nil {
+		slices.Sort(starts)
+		starts = slices.Compact(starts)
+		files := b.dwarf().OpeningFiles(starts)
+		for _, r := range undeclared {
+			i, _ := slices.BinarySearch(starts, startOf(r))
+			r.Locations[0].StartFile = files[i]
+		}
+	}
+	for _, i := range indexes {
+		for k := range resolutions[i].Locations {
+			if l := &resolutions[i].Locations[k]; l.StartFile == l.File {
+				l.StartFile = ""
+			}
+		}
+	}
 }
 
 // A demangler remembers the last name, as sorted addresses come a function at a time.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/fxprof/fxprof/internal/fileio/bytescan"
+	"github.com/fxprof/fxprof/internal/object/debuginfod"
 	"github.com/fxprof/fxprof/internal/object/dwarfsym"
 	"github.com/fxprof/fxprof/library"
 )
@@ -27,6 +28,14 @@ func (p *places) add(parts ...string) {
 	if path := filepath.Join(parts...); !slices.Contains(parts, "") && !slices.Contains(*p, path) {
 		*p = append(*p, path)
 	}
+}
+
+// with returns the places followed by more.
+func (p places) with(more places) places {
+	for _, path := range more {
+		p.add(path)
+	}
+	return p
 }
 
 // addByID adds the place that GDB gives a hexadecimal build id under dir.
@@ -105,7 +114,10 @@ func (f *finder) copyOfBinary() *file {
 		paths.add(dir, filepath.Base(f.want.Path))
 		paths.add(dir, filepath.Clean("/"+f.want.Path))
 	}
-	return f.first(paths, accept)
+	if found := f.first(paths, accept); found != nil {
+		return found
+	}
+	return f.first(f.fetch(f.buildID(), debuginfod.Executable), accept)
 }
 
 // debugFile returns the first file with DWARF, or else the first with a symbol table.
@@ -201,5 +213,7 @@ func (f *finder) debugFilePlaces(linkName string) (paths places) {
 	return paths
 }
 
-// orFetched returns the debug file that was found on this machine.
-func (f *finder) orFetched(local *file) *file { return local }
+// debugDirs returns the directories that may have a .build-id in them.
+func (f *finder) debugDirs() []string {
+	return slices.Concat(f.SymbolDirs, []string{f.inRoot(systemDebugDir), systemDebugDir})
+}

@@ -71,12 +71,15 @@ func (f *File) Has(name string) bool {
 func (f *File) IsGo() bool { return f.Has(".go.buildinfo") || f.Has(".gopclntab") }
 
 // Contents returns a section, decompressed, or nil if the file does not have it.
-func (f *File) Contents(name string) (data []byte, err error) {
-	if !f.Has(name) {
+func (f *File) Contents(name string) ([]byte, error) { return f.ContentsOf(f.Section(name)) }
+
+// ContentsOf is [File.Contents] for one of the file's sections, which may be nil.
+func (f *File) ContentsOf(s *elf.Section) (data []byte, err error) {
+	if s == nil || s.Type == elf.SHT_NOBITS {
 		return nil, nil
 	}
 	defer Recover(&err)
-	s := f.Section(name)
+	name := s.Name
 	// The sizes are trusted only once the file is seen to be that long.
 	const bestRatio = 1 << 11
 	var last [1]byte

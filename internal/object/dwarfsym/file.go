@@ -1,0 +1,129 @@
+package dwarfsym
+
+import (
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"sort"
+	"sync"
+
+	"github.com/fxprof/fxprof/internal/object/elffile"
+	"github.com/fxprof/fxprof/internal/parallel"
+)
+
+// sections are those that names and lines need. The ones about variables, which
+// are often the largest, stay on disk.
+type sections struct {
+	info, abbrev, line, lineStr, str, strOffsets, addr, ranges, rnglists []byte
+
+	bigEndian bool
+}
+
+// readSections reads the sections whose names end in suffix, which is "" or ".dwo".
+func readSections(f *elffile.File, suffix string) (sections, error) {
+	s := sections{bigEndian: f.Data == elf.ELFDATA2MSB}
+	wanted := []struct {
+		name string
+		into *[]byte
+	}{
+		{"info", &s.info}, {"str", &s.str}, {"line", &s.line}, {"abbrev", &s.abbrev}, {"line_str", &s.lineStr},
+		{"str_offsets", &s.strOffsets}, {"addr", &s.addr}, {"ranges", &s.ranges}, {"rnglists", &s.rnglists},
+	}
+	err := parallel.For(len(wanted), func(i int) (err error) {
+		// GCC puts each type unit of a .dwo file into a section of its own, with the
+		// same name, before that of the compilation unit. So the last one counts.
+		var last *elf.Section
+		for _, section := range f.Sections {
+			if name := wanted[i].name + suffix; section.Name == ".debug_"+name || section.Name == ".zdebug_"+name {
+				last = section
+			}
+		}
+		*wanted[i].into, err = f.ContentsOf(last)
+		return err
+	})
+	return s, err
+}
+
+// A file is one .debug_info section, with the sections that it refers to.
+type file struct {
+	sections
+	units      []*unit          // by offset
+	skeletons  map[uint64]*unit // by id
+	supplement func() (*file, error)
+
+	tables sync.Map // from the offset of a table of abbreviations to its map by code
+}
+
+var errNoSupplement = errors.New("the DWARF refers to a supplementary file, but does not name one")
+
+// newFile reads the header and the first entry of each unit. With an error, the file
+// has the units that could be read.
+func newFile(s sections) (_ *file, err error) {
+	f := &file{sections: s, supplement: func() (*file, error) { return nil, errNoSupplement }}
+	type key struct{ table, code uint64 }
+	layouts := map[key]*abbreviation{} // units can share a table
+	for offset := uint64(0); offset < uint64(len(s.info)); {
+		r := encoding{bigEndian: s.bigEndian}.readerAt(s.info, offset)
+		r.limitToLength()
+		if r.Short {
+			return f, cmp.Or(err, errCorrupt(offset))
+		}
+		u := &unit{file: f, offset: offset, end: r.end}
+		offset = r.end
+		if len(r.Rest) == 0 {
+			continue // it is padding
+		}
+		u.readHeader(&r)
+		r.entry(&u.root, func(code uint64) *abbreviation {
+			k := key{u.abbrevOffset, code}
+			if layouts[k] == nil {
+				layouts[k] = f.findAbbreviation(k.table, k.code)
+			}
+			return layouts[k]
+		})
+		if r.Short {
+			err = cmp.Or(err, errCorrupt(u.offset))
+			continue
+		}
+		u.readRoot()
+		f.units = append(f.units, u)
+	}
+	return f, err
+}
+
+func errCorrupt(unitOffset uint64) error {
+	return fmt.Errorf("the DWARF unit at offset %#x is corrupt or cut short", unitOffset)
+}
+
+func (f *file) findAbbreviation(table, code uint64) *abbreviation {
+	for c, stored := range abbreviationsAt(f.abbrev, table) {
+		if c == code {
+			return decodeAbbreviation(stored)
+		}
+	}
+	return nil
+}
+
+// layouts returns a function that finds the abbreviations of a table by their codes.
+func (f *file) layouts(table uint64) func(code uint64) *abbreviation {
+	known, ok := f.tables.Load(table)
+	if !ok {
+		byCode := map[uint64]*abbreviation{}
+		for code, stored := range abbreviationsAt(f.abbrev, table) {
+			byCode[code] = decodeAbbreviation(stored)
+		}
+		known, _ = f.tables.LoadOrStore(table, byCode)
+	}
+	byCode := known.(map[uint64]*abbreviation)
+	return func(code uint64) *abbreviation { return byCode[code] }
+}
+
+// unitAround returns the unit that an offset in .debug_info lies in, or nil.
+func (f *file) unitAround(offset uint64) *unit {
+	i := sort.Search(len(f.units), func(i int) bool { return f.units[i].end > offset })
+	if i == len(f.units) || offset < f.units[i].firstEntry {
+		return nil
+	}
+	return f.units[i]
+}

@@ -1,0 +1,78 @@
+package object
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/fxprof/fxprof/internal/object/debuginfod"
+	"github.com/fxprof/fxprof/internal/object/dwarfsym"
+	"github.com/fxprof/fxprof/internal/object/elffile"
+)
+
+// fetch returns the place in the cache of a file from a server, or none. It does
+// nothing unless the Search allows it.
+func (f *finder) fetch(buildID string, kind debuginfod.Kind) places {
+	if !f.Debuginfod || buildID == "" {
+		return nil
+	}
+	client, err := debuginfod.FromEnvironment()
+	if err != nil {
+		f.reportFetch("DEBUGINFOD_URLS", err)
+		return nil
+	}
+	check := func(contents io.ReaderAt) error {
+		headers, err := elffile.New(contents)
+		if err != nil {
+			return fmt.Errorf("it is not a whole ELF file: %w", err)
+		}
+		if got := hex.EncodeToString(headers.BuildID()); got != buildID {
+			return fmt.Errorf("it is another build, with the build id %q", got)
+		}
+		return nil
+	}
+	if path, ok := client.Fetch(buildID, kind, check, f.reportFetch); ok {
+		f.setFetchFailure(nil) // a later server has made up for it
+		return places{path}
+	}
+	return nil
+}
+
+// reportFetch tells only of failures: a file that arrives is tried in the cache.
+// That a server lacks a file is usual, but any other failure deserves a warning.
+func (f *finder) reportFetch(url string, err error) {
+	if err == nil {
+		return
+	}
+	f.report(url, err)
+	if !errors.Is(err, fs.ErrNotExist) {
+		f.setFetchFailure(err)
+	}
+}
+
+func (f *finder) setFetchFailure(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.fetchFailure = err
+}
+
+// lastFetchFailure returns why a server could not be asked, or its file not be used.
+func (f *finder) lastFetchFailure() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.fetchFailure
+}
+
+// orFetched returns a debug file of this machine if it has DWARF. Otherwise it
+// prefers one from a server. Either may be nil.
+func (f *finder) orFetched(local *file) *file {
+	if local != nil && dwarfsym.Has(local.File) {
+		return local
+	}
+	if fetched := f.first(f.fetch(f.buildID(), debuginfod.DebugFile), f.hasTheBuildID); fetched != nil {
+		return fetched
+	}
+	return local
+}
