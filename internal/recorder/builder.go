@@ -1,125 +1,43 @@
-// Package recorder turns perf_event records into a profile, whether they come
-// from the kernel or from a perf.data.
 package recorder
 
 import (
-	"time"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
-	"github.com/fxprof/fxprof/internal/unwind"
-	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/profile"
 )
 
-// Options configure a Builder.
-type Options struct {
-	Profile profile.Options
-	// Epoch is Profile.Start on the clock of the records. If it is 0, it is the
-	// time of the first record.
-	Epoch int64
-
-	// Events are those that make samples. It may be empty if there is only a clock.
-	Events []*perfevent.Event
-	// Kernel returns the kernel and its modules. It is called when they are first
-	// needed, with what perf said about their mappings, if anything.
-	Kernel func([]perfevent.Mmap) []library.LibraryInfo
-	// VDSO is the image that the kernel maps into 64-bit processes, or nil.
-	VDSO []byte
-	// Arch is nil if stacks can only be taken as the kernel found them.
-	Arch *unwind.Arch
-	// ForPureGo says that little of each stack is copied, because the command is a
-	// Go program, and not because the user asked.
-	ForPureGo bool
-	// Past is nil while the processes are running, and /proc can be asked about them.
-	Past *Past
-	// UserOnly says that the kernel is not sampled.
-	UserOnly bool
-	// WithoutIdle leaves out the kernel's idle task.
-	WithoutIdle bool
-	// CommandLine returns the arguments of a running process. It may be nil.
-	CommandLine func(pid int) []string
-	// Warn takes the place of that of the Preferences.
-	Warn func(Warning)
-
-	Preferences
-}
-
-// Preferences are the options that are up to the user.
-type Preferences struct {
-	Wall         bool // sample threads that are not running too
-	Paused       bool // take no samples until Resume
-	Keep         Window
-	SymbolDirs   []string
-	Debuginfod   bool
-	BOLTOriginal string // the path of a binary as it was before llvm-bolt
-
-	// Warn receives what the user should know, a line at a time, and Explain what
-	// they may want to. Explain may be nil. Any goroutine may call them.
-	Warn, Explain func(string)
-}
-
 // A Builder is the perfevent.Handler that builds a profile.
-//
-// It follows processes and their code itself, and puts samples into a segment,
-// which is a profile of a stretch of time. So it can hand out what it has, or
-// drop the oldest, and carry on.
 type Builder struct {
-	options Options
-
-	processes map[int]*process // those that are running, by pid
-	root      *thread          // the first one heard of
-	kernel    kernel
-	binaries  binaries
-	bolt      *boltOriginal
-	unwinder  unwind.Unwinder
-	serials   uint64 // counts whatever needs a number of its own
-
-	current *segment
-	sealed  []*segment // oldest first
-	history history
-	latest  time.Duration // of any sample
-	swept   time.Duration // when binaries last were
-
-	incomplete bool          // any record may be missing, without a word
-	wholeUntil time.Duration // what latest was when that began
-
-	scratch stack
+	options  Options
+	epoch    epoch
+	code     *code.Catalog
+	tasks    tasks
+	store    store
+	stacks   stacks
+	timeline timeline
 }
 
-// New returns a Builder of an empty profile.
-func New(options Options) (*Builder, error) {
-	options.Profile = profile.New(options.Profile).Options() // with the defaults
-	if options.Warn == nil {
-		options.Warn = func(w Warning) { options.Preferences.Warn(w.Text) }
+// New returns a Builder of an empty profile of what runs on a host.
+func New(host code.Host, o Options) (*Builder, error) {
+	o.Profile = profile.New(o.Profile).Options() // with the defaults
+	if o.Warn == nil {
+		o.Warn = func(Warning) {}
 	}
-	b := &Builder{options: options, processes: map[int]*process{}, unwinder: unwind.Unwinder{Arch: options.Arch}}
-	b.binaries = binaries{options: &b.options, byID: map[fileID]*binary{}}
-	if b.current = b.newSegment(0); !options.Paused {
-		b.history.resume(0)
+	catalog, err := code.New(code.Options{
+		Host: host, Arch: o.Arch, SymbolDirs: o.SymbolDirs, Debuginfod: o.Debuginfod, BOLTOriginal: o.BOLTOriginal,
+		Warn: func(w code.Warning) { o.Warn(warningOfCode(w)) }, Explain: o.Explain,
+	})
+	if err != nil {
+		return nil, err
 	}
-	if options.BOLTOriginal != "" {
-		var err error
-		if b.bolt, err = openBOLTOriginal(options.BOLTOriginal); err != nil {
-			return nil, err
-		}
-	}
+	b := &Builder{options: o, epoch: epoch(o.Epoch), code: catalog}
+	b.tasks = tasks{epoch: &b.epoch, code: catalog, processes: map[int]*process{}}
+	b.store = newStore(o)
+	b.stacks = stacks{watchForC: o.ForPureGo, warn: o.Warn}
+	b.timeline = timeline{tasks: &b.tasks, store: &b.store, events: o.Events, interval: o.Profile.Interval, wall: o.Wall}
 	return b, nil
-}
-
-func (b *Builder) serial() uint64 {
-	b.serials++
-	return b.serials
-}
-
-// time counts from the epoch. The records that perf makes up have no time, and come first.
-func (b *Builder) time(t int64) time.Duration {
-	if t <= 0 {
-		return 0
-	}
-	if b.options.Epoch == 0 {
-		b.options.Epoch = t
-	}
-	return time.Duration(t - b.options.Epoch)
 }
 
 // Sample adds a sample, or notes where a thread is about to wait.
@@ -127,42 +45,65 @@ func (b *Builder) Sample(s *perfevent.Sample) {
 	if !s.Event.Samples() || s.Waking() || s.PID == 0 && b.options.WithoutIdle {
 		return
 	}
-	th, t := b.thread(s.Origin), b.time(s.Time)
-	if s.AtSwitch() {
-		b.unwind(&th.clock.leavingFrom, th.process, s)
-		return
+	th, t := b.tasks.thread(s.Origin), b.epoch.since(s.Time)
+	switch {
+	case s.AtSwitch():
+		b.stacks.unwind(&th.clock.leavingFrom, th.process, s)
+	case !b.Paused():
+		b.timeline.advance(t)
+		track := b.timeline.track(th, s.Event)
+		b.timeline.addSample(th, track, t, s, b.stacks.intern(b.store.current, th.process, s))
 	}
-	if b.Paused() {
-		return
-	}
-	b.advance(t)
-	b.latest = max(b.latest, t)
-	track, stack := b.track(th, s.Event), b.stack(th.process, s)
-	var cpu time.Duration
-	weight := 1.0
-	if s.Event.Uneven() {
-		weight = float64(s.Period)
-	} else if interval := s.Event.Interval(); interval > 0 && b.keepsTime(s.Event) {
-		cpu = th.clock.sample(t, interval)
-	}
-	track.AddWeightedSample(t, stack, cpu, weight)
 }
 
-// keepsTime is true for one event at most, as a thread's CPU time can be spent only once.
-func (b *Builder) keepsTime(event *perfevent.Event) bool {
-	for _, e := range b.options.Events {
-		if e.Interval() > 0 {
-			return e == event
-		}
+// Switch follows a thread on or off its CPU.
+func (b *Builder) Switch(s *perfevent.Switch) {
+	// A thread's last switch may come after its exit, and must not bring it back.
+	th := b.tasks.running(s.PID, s.TID)
+	if th == nil {
+		return
 	}
-	return true
+	if t := b.epoch.since(s.Time); s.Out {
+		th.clock.leave(t, s.Preempted)
+	} else {
+		b.timeline.addWait(th, t)
+		th.clock.enter(t)
+	}
+}
+
+// Mmap maps a library or a region of JIT code.
+func (b *Builder) Mmap(m *perfevent.Mmap) {
+	if m.Kernel {
+		b.code.MapKernel(m)
+		return
+	}
+	const longestComm = 15 // the kernel cuts a thread's name there
+	th := b.tasks.thread(m.Origin)
+	file := th.process.space.Map(m)
+	if len(th.name) == longestComm && strings.HasPrefix(file, th.name) {
+		th.rename(file)
+	}
+}
+
+// Fork starts a thread, and a process too if it is the first.
+func (b *Builder) Fork(t *perfevent.Task) { b.tasks.fork(t) }
+
+// Exit ends a thread, and its process too if it is the last.
+func (b *Builder) Exit(t *perfevent.Task) { b.tasks.exit(t.Origin) }
+
+// Comm renames a thread. An exec leaves nothing of the process but its pid.
+func (b *Builder) Comm(c *perfevent.Comm) {
+	if c.Exec {
+		b.tasks.exec(c.Origin, c.Name)
+	} else {
+		b.tasks.thread(c.Origin).rename(c.Name)
+	}
 }
 
 // Lost notes where records are missing.
 func (b *Builder) Lost(l *perfevent.Lost) {
-	b.history.losses = append(b.history.losses, loss{b.time(l.Time), l.Count, !l.HadRoom})
-	b.doubtClocks()
+	b.store.losses = append(b.store.losses, loss{time: b.epoch.since(l.Time), count: l.Count, overflow: !l.HadRoom})
+	for th := range b.tasks.threads() {
+		th.clock.doubt()
+	}
 }
-
-// Incomplete notes that the records of some CPUs may be missing from here on.
-func (b *Builder) Incomplete() { b.incomplete, b.wholeUntil = true, b.latest }

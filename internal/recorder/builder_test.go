@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 )
@@ -17,7 +18,7 @@ var clockEvent = perfevent.ParseEvent([]byte{0: 1, 16: 0x40, 17: 0x42, 18: 0x0f,
 // These are orders of events that a test cannot make the kernel produce at will.
 func TestBuilderFollowsAwkwardLives(t *testing.T) {
 	var warnings []string
-	b, err := New(Options{Preferences: Preferences{Warn: func(text string) { warnings = append(warnings, text) }}})
+	b, err := New(code.Past{}, Options{Warn: func(w Warning) { warnings = append(warnings, w.Text) }})
 	testenv.Must(t, err)
 	var now int64
 	at := func(pid, tid int) perfevent.Origin {
@@ -25,7 +26,7 @@ func TestBuilderFollowsAwkwardLives(t *testing.T) {
 		return perfevent.Origin{PID: pid, TID: tid, Time: now}
 	}
 	sample := func(pid, tid int, user ...uint64) {
-		b.Sample(&perfevent.Sample{Origin: at(pid, tid), Event: clockEvent, User: user})
+		b.Sample(&perfevent.Sample{Origin: at(pid, tid), Event: clockEvent, Chain: user, User: user})
 	}
 	fork := func(pid, tid int) { b.Fork(&perfevent.Task{Origin: at(pid, tid), ParentPID: 1, ParentTID: 1}) }
 

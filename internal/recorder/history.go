@@ -30,13 +30,17 @@ func (h *history) sampling() bool {
 	return len(h.sections) > 0 && h.sections[len(h.sections)-1].End == open
 }
 
-func (h *history) resume(t time.Duration) {
+func (h *history) pause(t time.Duration) { h.sections[len(h.sections)-1].End = t }
+
+// resume returns the number of the new section.
+func (h *history) resume(t time.Duration) int {
 	h.resumes++
 	h.sections = append(h.sections, section.Section{Number: h.resumes, Start: t, End: open})
+	return h.resumes
 }
 
-// back returns the moment from which there is so much sampled time up to t.
-func (h *history) back(t, sampled time.Duration) time.Duration {
+// rewind returns the moment that lies a given amount of sampled time before t.
+func (h *history) rewind(t, sampled time.Duration) time.Duration {
 	for _, s := range slices.Backward(h.sections) {
 		end := min(s.End, t)
 		if end-s.Start >= sampled {
@@ -56,39 +60,6 @@ func (h *history) forget(before time.Duration) {
 func (h history) clone() history {
 	h.sections, h.losses = slices.Clone(h.sections), slices.Clone(h.losses)
 	return h
-}
-
-// Paused reports whether samples are being ignored.
-func (b *Builder) Paused() bool { return !b.history.sampling() }
-
-// Pause makes the Builder ignore samples. It goes on following threads and code.
-// Like the other controls, it needs the records up to now, and no later ones.
-func (b *Builder) Pause(now int64) {
-	if t := b.time(now); !b.Paused() {
-		b.endAllWaits(t)
-		b.advance(t)
-		b.history.sections[len(b.history.sections)-1].End = t
-	}
-}
-
-// Resume starts a new section, and returns its number, or 0 if it was not paused.
-func (b *Builder) Resume(now int64) (section int) {
-	if !b.Paused() {
-		return 0
-	}
-	t := b.time(now)
-	b.restartClocks(t)
-	b.history.resume(t)
-	return b.history.resumes
-}
-
-// Discard drops all that has been sampled.
-func (b *Builder) Discard(now int64) {
-	t := b.time(now)
-	b.restartClocks(t)
-	b.current, b.sealed = b.newSegment(t), nil
-	b.history.forget(t)
-	b.binaries.sweep()
 }
 
 // mark shows the history on a track, and returns how many records were lost.

@@ -1,31 +1,24 @@
 package recorder
 
 import (
-	"fmt"
 	"iter"
 	"maps"
 	"runtime"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/internal/unwind"
-	"github.com/fxprof/fxprof/library"
 )
 
 // NewLive returns a Builder for processes that are running on this machine.
 func NewLive(o Options) (*Builder, error) {
-	o.VDSO, o.Arch = ownVDSO(), unwind.Archs[runtime.GOARCH]
-	if !o.UserOnly {
-		kernel, err := kernelLibraries()
-		if err != nil {
-			o.Warn(Warning{Kind: NoKernelNames, Text: fmt.Sprintf("kernel functions will have no names: %v", err)})
-		}
-		o.Kernel = func([]perfevent.Mmap) []library.LibraryInfo { return kernel }
+	o.Arch = unwind.Archs[runtime.GOARCH]
+	b, err := New(code.Live(o.Profile.Start, o.Epoch), o)
+	if err == nil && !o.UserOnly {
+		b.code.PrepareKernel() // now, as the rings would overflow meanwhile
 	}
-	return New(o)
+	return b, err
 }
-
-// Close releases the files that were kept for their names. It comes after the last Result.
-func (b *Builder) Close() {}
 
 // A Task is a thread that was there before its events were opened.
 type Task struct {
@@ -56,22 +49,16 @@ func (b *Builder) Waiting(Waiter) {}
 func (b *Builder) Resident(pid int, now, bytes int64) {}
 
 // Processes yields the pids of those that have run since the last call.
-func (b *Builder) Processes() iter.Seq[int] { return maps.Keys(b.processes) }
+func (b *Builder) Processes() iter.Seq[int] { return maps.Keys(b.tasks.processes) }
 
 // Follows reports whether a process is running, or has only just ended.
-func (b *Builder) Follows(pid int) bool { return b.processes[pid] != nil }
+func (b *Builder) Follows(pid int) bool { return b.tasks.processes[pid] != nil }
 
-// Tick tells the Builder that it has had all the records up to now.
+// Tick tells the Builder that it has had all the records up to now. It moves the
+// window on, which an idle process has no samples for, and releases files.
 func (b *Builder) Tick(now int64) {
 	if !b.Paused() {
-		b.advance(b.time(now))
+		b.timeline.advance(b.epoch.since(now))
 	}
-}
-
-// Rotate returns what has been recorded up to now, and starts afresh from there.
-func (b *Builder) Rotate(now int64) *Snapshot {
-	s := b.Snapshot(now)
-	s.last, b.sealed = true, nil
-	b.history.forget(b.time(now))
-	return s
+	b.code.Sweep(now)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/perf/procfs"
+	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/internal/unwind"
-	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -69,25 +69,23 @@ func begin(c Config, executable string, args []string, connect func(*Recording) 
 		return nil, err
 	}
 	options := Options{
-		Profile: profile.Options{Interval: c.Interval, CommandLine: escape.ShellWords(args...)},
-		VDSO:    ownVDSO(), Arch: arch, ForPureGo: forPureGo, Preferences: c.Preferences,
+		Profile:   profile.Options{Interval: c.Interval, CommandLine: escape.ShellWords(args...)},
+		ForPureGo: forPureGo, UserOnly: session.WhyNoKernel() != "", Preferences: c.Preferences,
+		Warn: func(w Warning) { c.Warn(w.Text) },
 	}
 	if len(args) > 0 {
 		options.Profile.Product = filepath.Base(args[0])
 	}
-	describeHost(&options.Profile)
+	release, _ := code.Uname()
+	options.Profile.OS, options.Profile.LogicalCPUs = "Linux "+release, runtime.NumCPU()
 	if why := session.WhyNoKernel(); why != "" && c.Wall {
 		c.Warn(`recording without kernel stacks, and with a plain "blocked" frame for the stacks of waiting threads: ` + why)
 	} else if why != "" {
 		c.Warn("recording without kernel stacks: " + why)
-	} else if kernel, err := kernelLibraries(); err != nil { // now, as the rings would overflow meanwhile
-		c.Warn(fmt.Sprintf("kernel functions will have no names: %v", err))
-	} else {
-		options.Kernel = func([]perfevent.Mmap) []library.LibraryInfo { return kernel }
 	}
 	options.Profile.Start, options.Epoch = time.Now(), perfevent.Now()
 	r := &Recording{session: session}
-	if r.builder, err = New(options); err == nil {
+	if r.builder, err = NewLive(options); err == nil {
 		session.Handler = r.builder
 		err = connect(r)
 	}
@@ -148,8 +146,7 @@ func (r *Recording) Resume() (section int) {
 	r.control(func(now int64) {
 		if r.builder.Paused() {
 			r.session.Resume()
-			r.builder.Resume(now)
-			section = r.builder.history.resumes
+			section = r.builder.Resume(now)
 		}
 	})
 	return section
@@ -186,9 +183,8 @@ func (r *Recording) drain(ctx context.Context) {
 		r.session.Wait(drainEvery)
 		going = false
 		r.control(func(now int64) {
-			if going = ctx.Err() == nil; !r.builder.Paused() {
-				r.builder.advance(r.builder.time(now)) // an idle process has no samples that would
-			}
+			going = ctx.Err() == nil
+			r.builder.Tick(now)
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
@@ -22,14 +23,14 @@ type segment struct {
 
 	processes map[trackKey[process]]*profile.Process
 	threads   map[trackKey[thread]]*profile.Thread
-	modules   []*module
+	frames    *code.Frames
 	// stacker interns the stacks. They hold no addresses that any process has mapped.
 	stacker *profile.Process
 
 	// chains remembers which of stacks a callchain has led to.
-	chains tables.Memo
-	stacks []profile.Stack
-	frames []frame.Frame // scratch space
+	chains  tables.Memo
+	stacks  []profile.Stack
+	scratch []frame.Frame
 }
 
 // A trackKey has an event only if there are several.
@@ -38,29 +39,21 @@ type trackKey[T any] struct {
 	event *perfevent.Event
 }
 
-func (b *Builder) newSegment(start time.Duration) *segment {
+func newSegment(o profile.Options, serial uint64, start time.Duration) *segment {
+	p := profile.New(o)
 	return &segment{
-		Profile: profile.New(b.options.Profile), serial: b.serial(), start: start,
+		Profile: p, serial: serial, start: start, frames: code.NewFrames(p),
 		processes: map[trackKey[process]]*profile.Process{}, threads: map[trackKey[thread]]*profile.Thread{},
 	}
 }
 
-// seal starts a new segment at t.
-func (b *Builder) seal(t time.Duration) {
-	b.endAllWaits(t)
-	s := b.current
-	if s.end, s.chains, s.stacks = t, (tables.Memo{}), nil; len(s.threads) > 0 {
-		b.sealed = append(b.sealed, s)
-	}
-	b.current = b.newSegment(t)
-}
+func (s *segment) seal(t time.Duration) { s.end, s.chains, s.stacks = t, tables.Memo{}, nil }
 
-// track returns the track of a thread's samples of an event, which may be nil for the only one.
-func (b *Builder) track(th *thread, event *perfevent.Event) *profile.Thread {
-	s := b.current
-	if len(b.options.Events) == 0 || len(b.options.Events) == 1 && b.options.Events[0].Interval() > 0 {
-		event = nil
-	}
+func (s *segment) isEmpty() bool { return len(s.threads) == 0 }
+
+func (s *segment) count(stack *code.Stack) { s.bytes += 16 + 8*int64(len(stack.Places)) }
+
+func (s *segment) track(th *thread, event *perfevent.Event) *profile.Thread {
 	key := trackKey[thread]{th, event}
 	if track := s.threads[key]; track != nil {
 		return track
@@ -69,8 +62,11 @@ func (b *Builder) track(th *thread, event *perfevent.Event) *profile.Thread {
 	added := s.processes[trackKey[process]{proc, event}]
 	if added == nil {
 		added = s.AddProcess(proc.name, proc.pid, proc.start)
-		if language := b.language(proc); language != "" {
-			added.SetLabel(library.LanguageLabel, string(language))
+		if proc.lastSegment == 0 {
+			proc.language = proc.space.Language()
+		}
+		if proc.language != "" {
+			added.SetLabel(library.LanguageLabel, string(proc.language))
 		}
 		if event != nil {
 			measure.Measure{Type: event.Name, Unit: measure.Samples.Unit}.Label(added)
@@ -82,55 +78,22 @@ func (b *Builder) track(th *thread, event *perfevent.Event) *profile.Thread {
 	return s.threads[key]
 }
 
-// A category is one that the frames of a recording can have.
-type category struct {
-	name  string
-	color profile.Color
-}
-
-var (
-	userCategory      = category{"User", profile.Yellow}
-	kernelCategory    = category{"Kernel", profile.Orange}
-	jitCategory       = category{"JIT", profile.Green}
-	blockedCategory   = category{"Blocked", profile.LightBlue}
-	preemptedCategory = category{"Preempted", profile.Purple}
-)
-
-func (s *segment) category(c category) profile.Category { return s.InternCategory(c.name, c.color) }
-
-func (s *segment) label(name string, c category) frame.Frame {
-	return frame.Label(s.InternString(name)).WithCategory(s.category(c))
-}
-
-// truncated is the root of a stack whose real root was not reached.
-const truncated = "[truncated]"
-
 // intern needs a track in the segment.
-func (s *segment) intern(stack *stack) profile.Stack {
-	frames := s.frames[:0]
-	if stack.truncated {
-		frames = append(frames, s.label(truncated, userCategory))
-	}
-	for _, p := range stack.places {
-		frames = append(frames, s.frame(p))
-	}
-	s.frames = frames
-	return s.stacker.InternStack(frames)
+func (s *segment) intern(stack *code.Stack) profile.Stack {
+	s.scratch = s.frames.Append(s.scratch[:0], stack)
+	return s.stacker.InternStack(s.scratch)
 }
 
-func (s *segment) frame(p place) frame.Frame {
-	m := p.module
-	switch m {
-	case nil:
-		return frame.AdjustedReturnAddress(p.address)
-	case gap:
-		return s.label("[missing callers]", userCategory)
-	case unknownKernelCode:
-		return frame.AdjustedReturnAddress(p.address).WithCategory(s.category(kernelCategory))
+// waitStack never falls back on the thread's last sample: that is where it ran,
+// not where it stopped.
+func (s *segment) waitStack(c *clock) profile.Stack {
+	name, category, color := "blocked", "Blocked", profile.LightBlue
+	if c.state == preempted {
+		name, category, color = "preempted", "Preempted", profile.Purple
 	}
-	if m.segment != s.serial {
-		m.segment, m.handle, s.modules = s.serial, s.InternLibrary(m.info), append(s.modules, m)
-		s.SetLibraryCategory(m.handle, s.category(m.category))
+	if len(c.waitingIn.Places) == 0 {
+		return s.stacker.ExtendStack(profile.Stack{}, frame.Label(s.InternString(name)).WithCategory(s.InternCategory(category, color)))
 	}
-	return frame.RelativeAddressFromAdjustedReturnAddress(m.handle, uint32(p.address))
+	callers, leaf := s.SplitStack(s.intern(&c.waitingIn))
+	return s.stacker.ExtendStack(callers, leaf.WithCategory(s.InternCategory(category, color)))
 }

@@ -2,11 +2,10 @@ package recorder
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -17,21 +16,16 @@ type Snapshot struct {
 	// Running has the processes that had not ended by the last Snapshot.
 	Running []Survivor
 
-	options  Options
-	segments []*segment
-	tracks   []trackLife
-	modules  map[library.LibraryInfo]*module
-	history  history
-	end      time.Duration
-	root     thread // for a profile without samples
-	rootPID  int
-	last     bool // no other Snapshot will need the segments
-}
-
-// A Survivor is a process that outlives the recording.
-type Survivor struct {
-	Name string
-	PID  int
+	options      Options
+	segments     []*segment
+	tracks       []trackLife
+	code         *code.Catalog
+	epoch        epoch
+	history      history
+	end          time.Duration
+	root         thread // for a profile without samples
+	rootPID      int
+	ownsSegments bool // no other Snapshot will need the segments
 }
 
 // A trackLife is the latest news of a process or a thread of some segment.
@@ -43,14 +37,10 @@ type trackLife struct {
 	}
 }
 
-// Snapshot returns what has been recorded up to now.
-func (b *Builder) Snapshot(now int64) *Snapshot {
-	t := b.time(now)
-	b.seal(t)
-	b.trim(t)
-	s := &Snapshot{options: b.options, segments: slices.Clone(b.sealed), modules: map[library.LibraryInfo]*module{}, history: b.history.clone(), end: t}
-	if b.root != nil {
-		s.root, s.rootPID = thread{life: b.root.life, tid: b.root.tid}, b.root.process.pid
+func newSnapshot(b *Builder, end time.Duration) *Snapshot {
+	s := &Snapshot{options: b.options, segments: slices.Clone(b.store.sealed), code: b.code, epoch: b.epoch, history: b.store.history.clone(), end: end}
+	if root := b.tasks.root; root != nil {
+		s.root, s.rootPID = thread{life: root.life, tid: root.tid}, root.process.pid
 	}
 	for _, segment := range s.segments {
 		// Merge joins the pieces of a track by name, until one has ended.
@@ -68,23 +58,6 @@ func (b *Builder) Snapshot(now int64) *Snapshot {
 		for key, track := range segment.threads {
 			s.tracks = append(s.tracks, trackLife{news(key.of.life), track})
 		}
-		for _, m := range segment.modules {
-			// Any file of the same identity will do.
-			if s.modules[m.info] == nil || m.binary != nil && m.binary.file != nil {
-				s.modules[m.info] = m
-			}
-		}
-	}
-	return s
-}
-
-// Finish returns the last Snapshot. The Builder must not be used again.
-func (b *Builder) Finish(now int64) *Snapshot {
-	b.closeBOLT()
-	s := b.Snapshot(now)
-	s.last = true
-	for _, pid := range slices.Sorted(maps.Keys(b.processes)) {
-		s.Running = append(s.Running, Survivor{b.processes[pid].name, pid})
 	}
 	return s
 }
@@ -105,11 +78,16 @@ func (s *Snapshot) Empty() bool { return len(s.segments) == 0 }
 // Result makes the profile.
 func (s *Snapshot) Result() Result {
 	for _, t := range s.tracks {
-		if t.track.SetName(t.name); t.ended {
+		t.track.SetName(t.name)
+		if t.ended {
 			t.track.SetEnd(t.end)
 		}
 	}
-	p := s.join()
+	var modules []*code.Module
+	for _, segment := range s.segments {
+		modules = append(modules, segment.frames.Modules()...)
+	}
+	p := s.code.Name(s.join(), modules, int64(s.epoch))
 	threads := slices.Collect(p.Threads())
 	if len(threads) == 0 {
 		name := cmp.Or(s.root.name, s.options.Profile.Product)
@@ -119,13 +97,12 @@ func (s *Snapshot) Result() Result {
 	lost := s.history.mark(p, threads[first], s.end)
 	p.SetTimeRange(s.history.since, max(s.end, s.history.since))
 	showBusiest(threads, threads[first])
-	s.symbolicate(p)
 	return Result{Profile: p, Lost: lost, Overflowed: slices.ContainsFunc(s.history.losses, func(l loss) bool { return l.overflow })}
 }
 
 func (s *Snapshot) join() *profile.Profile {
 	p, rest := profile.New(s.options.Profile), s.segments
-	if s.last && len(rest) > 0 {
+	if s.ownsSegments && len(rest) > 0 {
 		p, rest = rest[0].Profile, rest[1:]
 	}
 	for _, segment := range rest {

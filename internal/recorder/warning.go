@@ -1,5 +1,7 @@
 package recorder
 
+import "github.com/fxprof/fxprof/internal/recorder/code"
+
 // A Warning says that a profile is partial or doubtful. Its text names no flag.
 type Warning struct {
 	Kind    WarningKind
@@ -22,3 +24,10 @@ const (
 	UnnamedJIT                                // as its runtime wrote no names
 	NoTimes                                   // in the samples of a perf.data
 )
+
+var kindsOfCode = map[code.WarningKind]WarningKind{
+	code.MissingNames: MissingNames, code.DoubtfulNames: DoubtfulNames, code.NoKernelNames: NoKernelNames,
+	code.UnusedBOLTOriginal: UnusedBOLTOriginal, code.UnnamedJIT: UnnamedJIT,
+}
+
+func warningOfCode(w code.Warning) Warning { return Warning{kindsOfCode[w.Kind], w.Library, w.Error()} }

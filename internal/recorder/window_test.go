@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/internal/section"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
@@ -20,8 +21,7 @@ type script struct {
 }
 
 func newScript(t *testing.T, preferences Preferences) *script {
-	preferences.Warn = func(string) {}
-	b, err := New(Options{Epoch: 1, Past: new(Past), Preferences: preferences})
+	b, err := New(code.Past{}, Options{Epoch: 1, Preferences: preferences})
 	testenv.Must(t, err)
 	s := &script{b, 1}
 	s.Comm(&perfevent.Comm{Origin: perfevent.Origin{PID: 1, TID: 1}, Name: "shell", Exec: true})
@@ -122,6 +122,7 @@ func TestAWindowKeepsItsMemory(t *testing.T) {
 			s.samples(pid, 6)
 			s.Lost(&perfevent.Lost{Time: s.now, Count: 1})
 			s.Exit(&perfevent.Task{Origin: s.at(pid)})
+			s.Tick(s.now)
 		}
 		var stats runtime.MemStats
 		runtime.GC()

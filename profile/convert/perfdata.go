@@ -40,12 +40,12 @@ func (s *source) convertPerfData(f *perfdata.File, err error) (*profile.Profile,
 	if err != nil {
 		return nil, fmt.Errorf("perf.data: %w", err)
 	}
-	warn := func(text string) {
+	warn := func(w recorder.Warning) {
 		if s.Warn != nil {
-			s.Warn(errors.New(text))
+			s.Warn(w)
 		}
 	}
-	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Warn: warn, Explain: s.Explain})
+	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Explain: s.Explain}, warn)
 	if result.Lost > 0 {
 		note.Addf(result.Profile, "Lost events", "perf lost %d events, so some stacks may be missing or lack names", result.Lost)
 	}

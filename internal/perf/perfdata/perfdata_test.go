@@ -62,7 +62,7 @@ func convert(data []byte) (*profile.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := recorder.Convert(f, time.Now(), recorder.Preferences{Warn: func(string) {}})
+	result, err := recorder.Convert(f, time.Now(), recorder.Preferences{}, nil)
 	return result.Profile, err
 }
 

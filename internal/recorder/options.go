@@ -1,0 +1,64 @@
+package recorder
+
+import (
+	"time"
+
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/unwind"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// Options configure a Builder.
+type Options struct {
+	Profile profile.Options
+	// Epoch is Profile.Start on the clock of the records. If it is 0, it is the
+	// time of the first record.
+	Epoch int64
+
+	// Events are those that make samples. It may be empty if there is only a clock.
+	Events []*perfevent.Event
+	// Arch is nil if stacks can only be taken as the kernel found them.
+	Arch *unwind.Arch
+	// ForPureGo says that little of each stack is copied because the command is a
+	// Go program, and not because the user asked.
+	ForPureGo bool
+	// UserOnly says that the kernel is not sampled.
+	UserOnly bool
+	// WithoutIdle leaves out the kernel's idle task.
+	WithoutIdle bool
+	// CommandLine returns the arguments of a running process. It may be nil.
+	CommandLine func(pid int) []string
+	// Warn receives what the user should know. It may be nil. It is called by the
+	// Builder's methods and by Snapshot.Result.
+	Warn func(Warning)
+
+	Preferences
+}
+
+// Preferences are the options that are up to the user.
+type Preferences struct {
+	Wall         bool // sample threads that are not running too
+	Paused       bool // take no samples until Resume
+	Keep         Window
+	SymbolDirs   []string
+	Debuginfod   bool
+	BOLTOriginal string // the path of a binary as it was before llvm-bolt
+	// Explain receives each file that was tried for names. It may be nil.
+	Explain func(string)
+	// Warn receives the warnings of a Recording.
+	Warn func(string)
+}
+
+// An epoch is the time of the records from which a profile's times count.
+type epoch int64
+
+// since starts an epoch of 0 at t. The records that perf makes up have no time, and come first.
+func (e *epoch) since(t int64) time.Duration {
+	if t <= 0 {
+		return 0
+	}
+	if *e == 0 {
+		*e = epoch(t)
+	}
+	return time.Duration(t - int64(*e))
+}

@@ -1,0 +1,78 @@
+package recorder
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/profile"
+)
+
+// A Window bounds what a recording keeps to its newest part. A field of 0 sets no bound.
+type Window struct {
+	Time time.Duration
+	// Bytes counts samples as a plain log would hold them: 16 bytes each, and 8 for each frame.
+	Bytes int64
+}
+
+// A Window is kept as this many segments, and one more that is filling.
+const segmentsPerWindow = 8
+
+// A store keeps samples in segments. A profile only grows, so the oldest samples can
+// be dropped only with their segment. And as a sealed segment no longer changes, it
+// can be saved while the next one fills.
+type store struct {
+	history
+	options profile.Options
+	window  Window
+	current *segment
+	sealed  []*segment // oldest first
+}
+
+func newStore(o Options) store {
+	s := store{options: o.Profile, window: o.Keep, current: newSegment(o.Profile, 1, 0)}
+	if !o.Paused {
+		s.resume(0)
+	}
+	return s
+}
+
+// isFull reports whether the current segment has its share of the window by t.
+func (s *store) isFull(t time.Duration) bool {
+	const shortest = 10 * time.Millisecond
+	w := s.window
+	return w.Time > 0 && t-s.current.start >= max(w.Time/segmentsPerWindow, shortest) || w.Bytes > 0 && s.current.bytes > w.Bytes/segmentsPerWindow
+}
+
+// seal starts a new segment at t, and drops those that the window has left behind.
+func (s *store) seal(t time.Duration) {
+	s.current.seal(t)
+	if !s.current.isEmpty() {
+		s.sealed = append(s.sealed, s.current)
+	}
+	s.current = newSegment(s.options, s.current.serial+1, t)
+	if s.window != (Window{}) {
+		s.trim(t)
+	}
+}
+
+func (s *store) trim(t time.Duration) {
+	if s.window.Time > 0 {
+		s.forget(s.rewind(t, s.window.Time))
+	}
+	var bytes int64
+	for i, segment := range slices.Backward(s.sealed) {
+		bytes += segment.bytes
+		isNewest := i == len(s.sealed)-1
+		if segment.end <= s.since || s.window.Bytes > 0 && bytes > s.window.Bytes && !isNewest {
+			s.forget(segment.end)
+			s.sealed = slices.Delete(s.sealed, 0, i+1)
+			return
+		}
+	}
+}
+
+// discard drops everything before t.
+func (s *store) discard(t time.Duration) {
+	s.current, s.sealed = newSegment(s.options, s.current.serial+1, t), nil
+	s.forget(t)
+}
