@@ -94,7 +94,8 @@ func (p *Profile) InternSubcategory(c Category, name string) Category {
 		return Category{}
 	}
 	info := p.categories.info(ref.Index() + 1)
-	if info.Subcategory = valid(name); name == otherCategory {
+	info.Subcategory = valid(name)
+	if name == otherCategory {
 		info.Subcategory = ""
 	}
 	return p.category(p.internCategory(call, info))

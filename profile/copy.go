@@ -18,6 +18,7 @@ type copier struct {
 	nodes     []uint32
 	libraries []optional
 	schemas   []schemaID
+	labelSets []labelSetID
 	pending   []uint32 // scratch space for node
 }
 
@@ -27,10 +28,13 @@ func newCopier(call string, from, to *Profile) *copier {
 		nodes:     make([]uint32, from.stacks.Len()),
 		libraries: make([]optional, len(from.libraries)),
 		schemas:   make([]schemaID, len(from.schemas.rows)),
+		labelSets: make([]labelSetID, len(from.labelSets.rows)),
 	}
 }
 
 func (c *copier) time(t time.Duration) time.Duration { return shifted(t, c.shift) }
+
+func (c *copier) span(s span) span { return span{c.time(s.start), c.time(s.end), s.known} }
 
 func (c *copier) lifetime(l lifetime) lifetime {
 	return lifetime{c.time(l.start), c.time(l.end), l.ended}
@@ -53,6 +57,7 @@ func (c *copier) library(row uint32) uint32 {
 		if to.category == 0 {
 			to.category = c.category(from.category)
 		}
+		to.kernel = to.kernel || from.kernel
 		c.libraries[row] = lib + 1
 	}
 	return c.libraries[row] - 1
@@ -80,15 +85,35 @@ func (c *copier) key(from frameKey) frameKey {
 	case unmappedSpace:
 		key = c.to.keyIn(makeSpace(unmappedSpace, s.index()), offset)
 	case siteSpace:
-		key = c.to.internFrame(c.call, c.site(c.from.sites.Rows[offset]))
-	case librarySpace:
-		lib := c.library(s.index())
-		if c.to.libraries[lib].resolved[offset] == nil {
-			c.to.learn(c.call, lib, offset, mapped(c.from.libraries[s.index()].resolved[offset], c.site))
+		if own := c.from.sites.Rows[offset]; c.from.betterChain(own) != nil {
+			key = c.address(own.library-1, own.address)
+		} else {
+			key = c.to.internFrame(c.call, c.site(own))
 		}
-		key = c.to.libraries[lib].addresses | frameKey(offset)
+	case librarySpace:
+		key = c.address(s.index(), offset)
 	}
 	return c.to.withCategory(key, c.category(s.category()))
+}
+
+// address returns the key of a library's address, whose name is the better of the two profiles'.
+func (c *copier) address(from, address uint32) frameKey {
+	row := c.library(from)
+	lib, theirs := &c.to.libraries[row], c.from.libraries[from].resolved[address].chain
+	if ours := lib.resolved[address].chain; theirs != nil && (ours == nil || c.from.qualityOf(theirs) > c.to.qualityOf(ours)) {
+		lib.learn(address, c.to.makeSites(c.call, mapped(theirs, c.site)), false)
+	} else if theirs == nil && len(c.from.starts) > 0 {
+		c.functionStart(from, address)
+	}
+	return lib.addresses | frameKey(address)
+}
+
+// functionStart keeps where the function at an address starts, which may be known only from frames that are not copied.
+func (c *copier) functionStart(from, address uint32) {
+	if info := c.from.describeAddress(nil, from, address)[0]; info.StartFile != "" {
+		info.Library = c.to.library(c.library(from))
+		c.to.makeSite(c.call, info)
+	}
 }
 
 func (c *copier) site(s site) FrameInfo {
@@ -96,18 +121,31 @@ func (c *copier) site(s site) FrameInfo {
 	if s.library != 0 {
 		info.Library = c.to.library(c.library(s.library - 1))
 	}
-	if text, ok := c.from.Source(info.File); ok {
-		c.to.SetSource(info.File, text)
+	for _, file := range []string{info.File, info.StartFile} {
+		if text, ok := c.from.Source(file); ok {
+			c.to.SetSource(file, text)
+		}
 	}
 	return info
 }
 
-func (c *copier) sample(to *Thread, r sampleRow) {
-	to.samples.add(c.time(r.time), c.node(r.node), r.cpu, r.weight)
+func (c *copier) labels(id labelSetID) labelSetID {
+	if id == 0 {
+		return 0
+	}
+	if c.labelSets[id-1] == 0 {
+		c.labelSets[id-1] = c.to.labelSets.intern(c.from.labelSets.rows[id-1])
+	}
+	return c.labelSets[id-1]
 }
 
-func (c *copier) span(to *Thread, s stackSpan) {
-	to.spans = append(to.spans, stackSpan{c.time(s.start), c.time(s.end), c.node(s.node)})
+func (c *copier) sample(to *Thread, r sampleRow) {
+	to.samples.labelNext(c.labels(r.labels))
+	to.samples.add(c.time(r.time), c.node(r.node), r.cpu, c.to.checkWeight(c.call, r.weight))
+}
+
+func (c *copier) stackSpan(to *Thread, s stackSpan) {
+	to.addSpan(stackSpan{c.time(s.start), c.time(s.end), c.node(s.node), c.labels(s.labels)})
 }
 
 func (c *copier) allocation(to *Thread, a Allocation) {

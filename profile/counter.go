@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 	"time"
 )
@@ -12,7 +13,17 @@ import (
 type Counter struct {
 	profile *Profile
 	info    CounterInfo
-	samples []CounterSample
+	rows    []counterRow
+	sum     float64 // of the rows' magnitudes, which must stay finite
+	next    *Counter
+}
+
+// A counterRow is a change or a level, as it was given.
+type counterRow struct {
+	time       time.Duration
+	value      float64
+	operations int
+	isLevel    bool
 }
 
 // A CounterSample is one change of a [Counter].
@@ -45,31 +56,96 @@ func (c *Counter) Info() CounterInfo { return c.info.withDefaults() }
 // sample, not its level, and in how many operations (0 if unknown). Samples may
 // come in any order.
 func (c *Counter) AddSample(t time.Duration, change float64, operations int) {
-	if !finite(change) || operations < 0 {
-		c.profile.misuse("Counter.AddSample", "counter %q: the change %v is not finite, or the %d operations are negative", c.info.Name, change, operations)
-		return
-	}
-	c.samples = append(c.samples, CounterSample{t, change, operations})
+	c.add("Counter.AddSample", counterRow{time: t, value: change, operations: operations})
 }
 
-// Samples yields the counter's samples by time.
+// AddLevel records what the quantity is at time t, such as the bytes in use. Unlike
+// a change, a level stays what it is when [Profile.Merge] puts other pieces before it.
+// Levels may come in any order, and among changes.
+func (c *Counter) AddLevel(t time.Duration, level float64) {
+	c.add("AddLevel", counterRow{time: t, value: level, isLevel: true})
+}
+
+func (c *Counter) add(call string, r counterRow) {
+	switch sum := c.sum + math.Abs(r.value); {
+	case !finite(r.value) || r.operations < 0:
+		c.profile.misuse(call, "counter %q: the change %v is not finite, or the %d operations are negative", c.info.Name, r.value, r.operations)
+	case !finite(sum):
+		c.profile.misuse(call, "counter %q: with %v, its values add up to more than a float64 holds", c.info.Name, r.value)
+	default:
+		c.rows, c.sum = append(c.rows, r), sum
+	}
+}
+
+// A counterStep is a row as both a change and a level.
+type counterStep struct {
+	CounterSample
+	level   float64
+	isLevel bool // whether it was given as one
+}
+
+func (c *Counter) steps() iter.Seq[counterStep] {
+	return func(yield func(counterStep) bool) {
+		slices.SortStableFunc(c.rows, func(a, b counterRow) int { return cmp.Compare(a.time, b.time) })
+		var level float64
+		for _, r := range c.rows {
+			s := counterStep{CounterSample{r.time, r.value, r.operations}, level + r.value, r.isLevel}
+			if r.isLevel {
+				s.Change, s.level = r.value-level, r.value
+			}
+			level = s.level
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// Samples yields the counter's samples by time. A level appears as the change that leads to it.
 func (c *Counter) Samples() iter.Seq[CounterSample] {
 	return func(yield func(CounterSample) bool) {
-		slices.SortStableFunc(c.samples, func(a, b CounterSample) int { return cmp.Compare(a.Time, b.Time) })
-		slices.Values(c.samples)(yield)
+		for s := range c.steps() {
+			if !yield(s.CounterSample) {
+				return
+			}
+		}
 	}
+}
+
+// Levels yields the time of each sample, and the level that the counter has after it.
+func (c *Counter) Levels() iter.Seq2[time.Duration, float64] {
+	return func(yield func(time.Duration, float64) bool) {
+		for s := range c.steps() {
+			if !yield(s.Time, s.level) {
+				return
+			}
+		}
+	}
+}
+
+// levelBefore returns the level just before t, and whether there is any sample before that.
+func (c *Counter) levelBefore(t time.Duration) (level float64, known bool) {
+	for s := range c.steps() {
+		if s.Time >= t {
+			break
+		}
+		level, known = s.level, true
+	}
+	return level, known
 }
 
 // fromZero yields the samples as they are written. The viewer discards the
 // first row's change, so one that matters gets an empty row before it.
-func (c *Counter) fromZero() iter.Seq[CounterSample] {
-	return func(yield func(CounterSample) bool) {
+func (c *Counter) fromZero() iter.Seq[counterStep] {
+	return func(yield func(counterStep) bool) {
 		first := true
-		for s := range c.Samples() {
-			if first && (s.Change != 0 || s.Operations != 0) && !yield(CounterSample{Time: shifted(s.Time, -c.profile.options.Interval)}) {
+		for s := range c.steps() {
+			empty := counterStep{CounterSample: CounterSample{Time: shifted(s.Time, -c.profile.options.Interval)}}
+			if first && (s.Change != 0 || s.Operations != 0) && !yield(empty) {
 				return
 			}
-			if first = false; !yield(s) {
+			first = false
+			if !yield(s) {
 				return
 			}
 		}

@@ -103,7 +103,8 @@ func PowerCounter(name string) CounterInfo {
 func (info CounterInfo) withDefaults() CounterInfo {
 	info.Label, info.Color = cmp.Or(info.Label, info.Name), cmp.Or(info.Color, GraphGrey)
 	info.SortWeight = cmp.Or(info.SortWeight, 50)
-	if info.Tooltip = slices.Clone(info.Tooltip); len(info.Tooltip) == 0 {
+	info.Tooltip = slices.Clone(info.Tooltip)
+	if len(info.Tooltip) == 0 {
 		row := TooltipRow{Label: info.Label, Source: TooltipLevel}
 		if info.Rate {
 			row.Source = TooltipRate

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -18,6 +19,9 @@ type Selection struct {
 	// Stack, if not nil, says which samples, spans and allocations to keep.
 	// Markers stay whatever their stacks.
 	Stack func(Stack) bool
+	// Labels, if not nil, says the same by a thread and a set of labels, which is
+	// zero for what has none.
+	Labels func(*Thread, LabelSet) bool
 }
 
 // Cut returns a new profile with a part of p, and leaves p as it is. Times keep
@@ -25,27 +29,48 @@ type Selection struct {
 // A process is left out if it has threads and none is kept, or if it did not exist
 // during the range and has nothing in it; the same goes for a thread.
 //
+// A counter starts at the level that it had, and a sample that is left out leaves a gap.
+//
 // The result holds only the stacks, names and libraries that it uses, and no
 // mappings. The handles of p do not work in it.
 func (p *Profile) Cut(s Selection) *Profile {
 	const call = "Cut"
-	c := cutter{copier: newCopier(call, p, New(p.options)), window: span{math.MinInt64, math.MaxInt64, true}, keepThread: s.Thread, keepStack: s.Stack}
-	c.to.info, c.to.recorded = slices.Clone(p.info), p.recorded
+	c := cutter{copier: newCopier(call, p, New(p.options)), window: span{math.MinInt64, math.MaxInt64, true}, keep: s}
+	c.to.info, c.to.recorded, c.to.arrangement = slices.Clone(p.info), p.recordedExtent(), p.arrangement
+	c.sampleTypes()
+	if p.sections != nil {
+		c.to.recorded = p.recordedRange()
+		c.to.SetSections(p.Sections())
+	}
 	if s.Start > 0 && s.End == 0 {
 		s.End = math.MaxInt64
 	}
-	if s.Start != 0 || s.End != 0 {
+	byTime := s.Start != 0 || s.End != 0
+	if byTime {
 		if s.End <= s.Start {
 			c.to.misuse(call, "the range %v to %v is empty", s.Start, s.End)
 			return c.to
 		}
 		c.window = span{s.Start, s.End - 1, true}
 		start, end := p.TimeRange()
+		if p.sections != nil {
+			start, end = c.to.recorded.start, c.to.recorded.end
+			c.to.SetSections(slices.DeleteFunc(c.to.sections, func(section Section) bool { return !c.overlaps(section.Start, section.End) }))
+		}
 		c.to.recorded = span{max(start, s.Start), min(end, s.End), start < s.End && s.Start < end}
 	}
 	for _, proc := range p.processes {
-		if s.Process == nil || s.Process(proc) {
+		switch {
+		case s.Process != nil && !s.Process(proc):
+		case byTime && proc.untimed:
+			c.to.AddNote(Note{"Time range", fmt.Sprintf("%q is left out of this range of time, as its samples have no times", proc.name)})
+		default:
 			c.cutProcess(proc)
+		}
+	}
+	for _, at := range p.placements.Rows {
+		if row, _ := p.libraryRow(call, at.Library); c.libraries[row] != 0 {
+			c.placement(at)
 		}
 	}
 	return c.to
@@ -53,12 +78,13 @@ func (p *Profile) Cut(s Selection) *Profile {
 
 type cutter struct {
 	*copier
-	window     span
-	keepThread func(*Thread) bool
-	keepStack  func(Stack) bool
+	window span
+	keep   Selection
 }
 
-func (c cutter) wants(s Stack) bool { return c.keepStack == nil || c.keepStack(s) }
+func (c cutter) wants(th *Thread, s Stack, labels labelSetID) bool {
+	return (c.keep.Stack == nil || c.keep.Stack(s)) && (c.keep.Labels == nil || c.keep.Labels(th, c.from.labelSet(labels)))
+}
 
 func (c cutter) has(t time.Duration) bool { return c.window.start <= t && t <= c.window.end }
 
@@ -78,15 +104,14 @@ func (c cutter) existed(l lifetime) bool {
 func (c cutter) cutProcess(from *Process) {
 	threads := map[*Thread]*Thread{}
 	for _, th := range from.threads {
-		if c.keepThread == nil || c.keepThread(th) {
+		if c.keep.Thread == nil || c.keep.Thread(th) {
 			threads[th] = nil
 		}
 	}
 	if len(threads) == 0 && len(from.threads) > 0 {
 		return
 	}
-	to := c.to.AddProcess(from.name, from.pid, 0)
-	to.life, to.labels = from.life, slices.Clone(from.labels)
+	to := c.addProcess(from)
 	inUse := map[*Thread]bool{}
 	for _, th := range from.threads {
 		if _, keep := threads[th]; keep {
@@ -95,12 +120,13 @@ func (c cutter) cutProcess(from *Process) {
 		}
 	}
 	for _, a := range from.allocations {
-		if th := threads[a.Thread]; th != nil && c.has(a.Time) && c.wants(a.Stack) {
+		if th := threads[a.Thread]; th != nil && c.has(a.Time) && c.wants(a.Thread, a.Stack, 0) {
 			c.allocation(th, a)
 			inUse[th] = true
 		}
 	}
-	if to.threads = slices.DeleteFunc(to.threads, func(th *Thread) bool { return !inUse[th] }); !inUse[to.main] {
+	to.threads = slices.DeleteFunc(to.threads, func(th *Thread) bool { return !inUse[th] })
+	if !inUse[to.main] {
 		to.main = nil
 	}
 	hasCounts := false
@@ -114,16 +140,24 @@ func (c cutter) cutProcess(from *Process) {
 
 func (c cutter) cutThread(proc *Process, from *Thread) *Thread {
 	to := c.addThread(proc, from)
-	to.life = from.life
 	for r := range from.samples.rows() {
-		if c.has(r.time) && c.wants(c.from.stack(r.node)) {
+		switch {
+		case !c.has(r.time):
+		case c.wants(from, c.from.stack(r.node), r.labels):
 			c.sample(to, r)
+		case !proc.IsUntimed():
+			to.AddGap(r.time)
+		}
+	}
+	for _, t := range from.gaps {
+		if c.has(t) {
+			to.AddGap(t)
 		}
 	}
 	// Trimming can make spans equal, and so hide which one was inside.
 	for _, s := range from.flatSpans() {
-		if c.overlaps(s.start, s.end) && c.wants(c.from.stack(s.node)) {
-			c.span(to, stackSpan{c.trim(s.start), c.trim(s.end), s.node})
+		if c.overlaps(s.start, s.end) && c.wants(from, c.from.stack(s.node), s.labels) {
+			c.stackSpan(to, stackSpan{c.trim(s.start), c.trim(s.end), s.node, s.labels})
 		}
 	}
 	extents := from.markers.extents()
@@ -161,18 +195,19 @@ func (c *markerColumns) extents() []span {
 // cutCounter reports whether the counter changed within the window.
 func (c cutter) cutCounter(proc *Process, from *Counter) (changed bool) {
 	to := proc.AddCounter(from.info)
-	var level float64
-	for _, s := range from.samples {
-		if s.Time < c.window.start {
-			level += s.Change
+	if level, known := from.levelBefore(c.window.start); known && !from.info.Rate {
+		to.AddLevel(c.window.start, level) // so that the graph starts where it was
+	}
+	for s := range from.steps() {
+		if !c.has(s.Time) {
+			continue
 		}
-	}
-	if level != 0 && !from.info.Rate {
-		to.AddSample(c.window.start, level, 0) // so that the graph starts where it was
-	}
-	for _, s := range from.samples {
-		if c.has(s.Time) {
-			to.samples, changed = append(to.samples, s), true
+		changed = true
+		// A rate is drawn from changes, and the first of them must not hold all that came before.
+		if s.isLevel && !from.info.Rate {
+			to.AddLevel(s.Time, s.level)
+		} else {
+			to.AddSample(s.Time, s.Change, s.Operations)
 		}
 	}
 	return changed

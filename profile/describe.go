@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/symtab"
 )
@@ -52,9 +51,13 @@ func (p *Profile) describe(infos []FrameInfo, key frameKey) []FrameInfo {
 	case labelSpace:
 		infos = append(infos, FrameInfo{Function: p.text(offset)})
 	case unmappedSpace:
-		infos = append(infos, FrameInfo{Function: hexname.Of(uint64(s.index())<<32 | uint64(offset))})
+		infos = append(infos, FrameInfo{Function: AddressName(uint64(s.index())<<32 | uint64(offset))})
 	case siteSpace:
-		infos = append(infos, p.describeSite(p.sites.Rows[offset]))
+		if own := p.sites.Rows[offset]; p.betterChain(own) != nil {
+			infos = p.describeAddress(infos, own.library-1, own.address)
+		} else {
+			infos = append(infos, p.describeSite(own))
+		}
 	case librarySpace:
 		infos = p.describeAddress(infos, s.index(), offset)
 	}
@@ -66,8 +69,8 @@ func (p *Profile) describe(infos []FrameInfo, key frameKey) []FrameInfo {
 }
 
 func (p *Profile) describeAddress(infos []FrameInfo, lib, address uint32) []FrameInfo {
-	if chain, ok := p.libraries[lib].resolved[address]; ok {
-		for _, s := range chain {
+	if r, ok := p.libraries[lib].resolved[address]; ok {
+		for _, s := range r.chain {
 			infos = append(infos, p.describeSite(s))
 		}
 		return infos
@@ -75,8 +78,9 @@ func (p *Profile) describeAddress(infos []FrameInfo, lib, address uint32) []Fram
 	info := FrameInfo{Module: p.libraryIDs.Rows[lib].Name, Library: p.library(lib), Address: address}
 	if symbol, ok := p.libraries[lib].symbol(address); ok {
 		info.Function, info.Symbol = symtab.Demangle(symbol.Name), symbol
+		p.addCommonStart(&info, lib)
 	} else {
-		info.Function = hexname.Of(uint64(address))
+		info.Function = AddressName(uint64(address))
 	}
 	return append(infos, info)
 }

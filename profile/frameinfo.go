@@ -6,7 +6,6 @@ import (
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/handle"
-	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/symtab"
@@ -26,6 +25,9 @@ type FrameInfo struct {
 	File                   string
 	Line, Column           int
 	StartLine, StartColumn int
+	// StartFile is the file in which the function starts, if that is not File. Frames
+	// of one Symbol and Function that are not inlined share one start without it.
+	StartFile string
 
 	Category Category
 
@@ -48,12 +50,12 @@ type FrameInfo struct {
 
 // A site is a FrameInfo without its category, in the form in which it is stored.
 type site struct {
-	function, module, file, symbol       uint32 // rows of Profile.strings
-	line, column, startLine, startColumn uint32
-	library                              uint32 // its row plus one
-	address, symbolAddress, symbolSize   uint32
-	inlineDepth                          uint8
-	js, relevantForJS                    bool
+	function, module, file, startFile, symbol uint32 // rows of Profile.strings
+	line, column, startLine, startColumn      uint32
+	library                                   uint32 // its row plus one
+	address, symbolAddress, symbolSize        uint32
+	inlineDepth                               uint8
+	js, relevantForJS                         bool
 }
 
 // InternFrame returns the frame that info describes, which is the same for equal
@@ -98,6 +100,7 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		js:            info.JS,
 		relevantForJS: info.RelevantForJS,
 	}
+	s.startFile = cmp.Or(p.intern(info.StartFile), s.file)
 	if info.Function == "" {
 		info.Function = symtab.Demangle(info.Symbol.Name)
 	}
@@ -116,27 +119,32 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		if info.Module == p.libraryIDs.Rows[lib-1].Name {
 			info.Module = ""
 		}
-		if s.symbol == 0 && hexname.IsOf(info.Function, uint64(info.Address)) {
+		if s.symbol == 0 && isAddressName(info.Function, uint64(info.Address)) {
 			info.Function = "" // as unnamed as one that never had a name
 		}
 	}
-	s.function, s.module = p.intern(info.Function), p.intern(info.Module)
+	s.function, s.module = p.intern(valid(info.Function)), p.intern(info.Module)
+	p.noteStart(s)
 	return s
 }
 
 // describeSite is the inverse of makeSite.
 func (p *Profile) describeSite(s site) FrameInfo {
+	s = p.withCommonStart(s)
 	info := FrameInfo{
 		Function: p.text(s.function), Module: p.text(s.module), File: p.text(s.file),
 		Line: int(s.line), Column: int(s.column), StartLine: int(s.startLine), StartColumn: int(s.startColumn),
 		JS: s.js, RelevantForJS: s.relevantForJS, InlineDepth: int(s.inlineDepth),
+	}
+	if s.startFile != s.file {
+		info.StartFile = p.text(s.startFile)
 	}
 	if s.library != 0 {
 		info.Library, info.Address = p.library(s.library-1), s.address
 		info.Symbol = symtab.Symbol{Address: s.symbolAddress, Size: s.symbolSize, Name: p.text(s.symbol)}
 		info.Module = cmp.Or(info.Module, p.libraryIDs.Rows[s.library-1].Name)
 		if info.Function == "" {
-			info.Function = hexname.Of(uint64(s.address))
+			info.Function = AddressName(uint64(s.address))
 		}
 	}
 	return info

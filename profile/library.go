@@ -13,7 +13,29 @@ type libraryState struct {
 	addresses frameKey // of its relative address 0
 	category  categoryID
 	symbols   *symtab.SymbolTable
-	resolved  map[uint32][]site // from Symbolicate: each address's inline chain, outermost first
+	resolved  map[uint32]resolution // by address
+	kernel    bool
+
+	// indexLibraryFrames fills these in.
+	bareAddresses []uint32
+	sites         []uint32 // rows of Profile.sites
+}
+
+// A resolution is what a resolver said of an address.
+type resolution struct {
+	chain []site // the function, and then each call that is inlined there
+	// replacesSites makes it count for frames that came with a poorer name too.
+	replacesSites bool
+}
+
+func (lib *libraryState) learn(address uint32, chain []site, replacesSites bool) {
+	if len(chain) == 0 {
+		return
+	}
+	if lib.resolved == nil {
+		lib.resolved = map[uint32]resolution{}
+	}
+	lib.resolved[address] = resolution{chain, replacesSites}
 }
 
 // InternLibrary returns the handle of a library without mapping it. A library's

@@ -15,6 +15,7 @@ import (
 func (p *Profile) AddKernelLibrary(info library.LibraryInfo) library.Handle {
 	const call = "AddKernelLibrary"
 	lib := p.internLibrary(info)
+	p.libraries[lib].kernel = true
 	if p.libraries[lib].category == 0 {
 		p.libraries[lib].category = p.kernelCategory(call)
 	}
@@ -136,7 +137,8 @@ func (proc *Process) translate(address uint64) frameKey {
 	m, mapped := proc.mappings.Around(address)
 	if !mapped {
 		gap := m
-		if m, mapped = proc.profile.kernel.Around(address); !mapped {
+		m, mapped = proc.profile.kernel.Around(address)
+		if !mapped {
 			// Each 4 GiB of unmapped addresses is a space of its own.
 			first := address &^ math.MaxUint32
 			m.First, m.Last = max(m.First, first), min(m.Last, first|math.MaxUint32)

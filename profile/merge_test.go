@@ -62,7 +62,9 @@ func TestMergeJoinsWhatContinues(t *testing.T) {
 	testenv.Equal(t, "its samples", slices.Collect(counters[0].Samples()), []profile.CounterSample{{Change: 1}, {Time: time.Second, Change: 1}})
 
 	first.proc.SetEnd(2 * time.Second)
-	first.Merge(newFixture().Profile)
+	later := newFixture()
+	later.th.AddSample(3*time.Second, later.stack("work"), 0)
+	first.Merge(later.Profile)
 	testenv.Equal(t, "processes after an end", len(slices.Collect(first.Processes())), 2)
 	profiletest.JSON(t, first.Profile)
 }

@@ -35,7 +35,8 @@ func (p *Profile) Err() error {
 }
 
 func (p *Profile) misuse(call, format string, args ...any) {
-	if p.misuses.count++; p.misuses.count == 1 {
+	p.misuses.count++
+	if p.misuses.count == 1 {
 		p.misuses.first = call + ": " + fmt.Sprintf(format, args...)
 	}
 }

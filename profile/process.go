@@ -17,10 +17,22 @@ type Process struct {
 	life    lifetime
 	labels  []label
 
+	id, commandLine string
+	executable      optional // a library
+	untimed         bool
+	weightType      WeightType // for its threads; empty unless it has been given a sample type
+	next            *Process
+
 	threads     []*Thread
 	main        *Thread
 	counters    []*Counter
 	allocations []Allocation
+	lanes       map[string]*lanes // of AddSpans, by name
+
+	// For Merge.
+	threadIndex     trackIndex[*Thread]
+	countersByName  map[string][]*Counter
+	indexedCounters int
 
 	mappings    tables.Mappings
 	cache       *tables.MappingCache
@@ -44,11 +56,12 @@ func (p *Profile) AddProcess(name string, pid int, start time.Duration) *Process
 	return proc
 }
 
-// Fork adds a process that starts at t with this one's name, labels and
-// mappings, and no threads.
+// Fork adds a process that starts at t with this one's name, command line, labels,
+// executable and mappings, and no threads.
 func (proc *Process) Fork(pid int, t time.Duration) *Process {
 	child := proc.profile.AddProcess(proc.name, pid, t)
 	child.labels, child.mappings = slices.Clone(proc.labels), proc.mappings.Clone()
+	child.commandLine, child.executable, child.untimed, child.weightType = proc.commandLine, proc.executable, proc.untimed, proc.weightType
 	return child
 }
 
@@ -56,7 +69,34 @@ func (proc *Process) Fork(pid int, t time.Duration) *Process {
 func (proc *Process) Name() string { return proc.name }
 
 // SetName renames the process. The viewer shows only the last name.
-func (proc *Process) SetName(name string) { proc.name = name }
+func (proc *Process) SetName(name string) {
+	if name != proc.name {
+		proc.name, proc.profile.processIndex = name, trackIndex[*Process]{}
+	}
+}
+
+// ID returns what [Process.SetID] set, or "".
+func (proc *Process) ID() string { return proc.id }
+
+// SetID gives the process an identity, such as its host, pid and start time, by which
+// [Profile.Merge] joins its pieces and keeps it apart from others of its pid and name.
+func (proc *Process) SetID(id string) {
+	proc.id, proc.profile.processIndex = valid(id), trackIndex[*Process]{}
+}
+
+// CommandLine returns what [Process.SetCommandLine] set, or "".
+func (proc *Process) CommandLine() string { return proc.commandLine }
+
+// SetCommandLine records how the process was started. See [Profile.Arrange].
+func (proc *Process) SetCommandLine(text string) { proc.commandLine = valid(text) }
+
+// SetUntimed is [Options.NoTimeAxis] for one process of a profile whose others have real
+// times. Its samples do not count for [Profile.TimeRange], and are spread evenly over that
+// in the file. A [Profile.Cut] by time leaves it out, with a note.
+func (proc *Process) SetUntimed() { proc.untimed = true }
+
+// IsUntimed reports whether the times of the process's samples are made up.
+func (proc *Process) IsUntimed() bool { return proc.untimed || proc.profile.options.NoTimeAxis }
 
 // PID returns the process id.
 func (proc *Process) PID() int { return proc.pid }
@@ -82,8 +122,20 @@ func (proc *Process) SetLabel(key, value string) {
 	}
 }
 
-// Label returns the value that [Process.SetLabel] gave a key, or "".
+// Label returns the value that [Process.SetLabel] gave a key, or "". [SampleTypeLabel]
+// and [SampleUnitLabel] also answer for a type that all its threads have been given.
 func (proc *Process) Label(key string) string {
+	switch {
+	case proc.labelIndex(key) >= 0:
+	case key == SampleTypeLabel:
+		return proc.commonSampleType().Name
+	case key == SampleUnitLabel:
+		return proc.commonSampleType().Unit
+	}
+	return proc.ownLabel(key)
+}
+
+func (proc *Process) ownLabel(key string) string {
 	if i := proc.labelIndex(key); i >= 0 {
 		return proc.labels[i].value
 	}

@@ -33,32 +33,58 @@ type Options struct {
 	TimelineInBytes bool
 	// KeepThreadOrder stops the viewer from sorting the tracks.
 	KeepThreadOrder bool
+
+	// NoTimeAxis says that the times of the samples are made up, as they are for a
+	// format that has only totals. The viewer's title and information panel then say so.
+	// For a single process, see [Process.SetUntimed].
+	NoTimeAxis bool
+	// Duration is how much time a profile without a time axis covers, if that is known.
+	Duration time.Duration
 }
 
 // A Profile is a set of processes, their threads, and what was seen on them.
 // Make one with [New] or [Read].
 type Profile struct {
-	options Options
-	owner   handle.Owner
-	misuses misuseError
+	options         Options
+	defaultInterval bool // whether options.Interval was filled in
+	owner           handle.Owner
+	misuses         misuseError
 
-	processes []*Process
-	recorded  span // from SetTimeRange
-	info      []Info
-	sources   map[string]string
+	processes   []*Process
+	recorded    span      // from SetTimeRange
+	endless     bool      // whether recorded reaches to the end of the data, as it does after Next
+	sections    []Section // nil until some are given
+	info        []Info
+	sources     map[string]string
+	arrangement *ArrangeOptions
+
+	mainType    SampleType
+	periodTypes tables.Set[SampleType]
+	periods     []Period // one for each of periodTypes
+	weightSum   float64  // of the weights' magnitudes, which must stay finite
+
+	// Merge keeps these from one call to the next, so that each takes only the time of its piece.
+	processIndex    trackIndex[*Process]
+	knownInfo       map[string]bool
+	knownInfos      int  // how many of info are in knownInfo
+	sectionsClipped bool // whether sections lie within recorded
+	mixedRates      bool // whether it has added its note about unknown rates
 
 	strings    tables.Set[string]
 	categories categoryTable
 	schemas    schemaTable
+	labelSets  labelTable
 
 	libraryIDs  tables.Set[library.LibraryInfo] // identities only
 	libraries   []libraryState                  // one for each of libraryIDs
+	placements  tables.Set[Placement]
 	kernel      tables.Mappings
 	kernelEpoch int    // counts changes of kernel, for the processes' caches
 	versions    uint64 // counts the values of Process.version
 
 	spaces tables.Keys // of space
 	sites  tables.Set[site]
+	starts map[machineFunction]functionStart
 	stacks tables.Tree // of frameKey
 
 	memo    tables.Memo // of stacks
@@ -66,8 +92,9 @@ type Profile struct {
 
 	// Adding a sample touches neither of these: indexFrames fills them in when
 	// the frames are needed.
-	frames      tables.Keys // of frameKey
-	stackFrames []uint32    // each stack's leaf, as a row of frames
+	frames        tables.Keys // of frameKey
+	stackFrames   []uint32    // each stack's leaf, as a row of frames
+	libraryFrames int         // how many of frames their libraries know of
 }
 
 // New returns an empty profile.
@@ -92,7 +119,12 @@ func (p *Profile) setOptions(call string, options Options) {
 	if options.Interval < 0 {
 		p.misuse(call, "the interval %v is negative", options.Interval)
 	}
-	if p.options = options; options.Interval <= 0 {
+	if options.Duration < 0 {
+		p.misuse(call, "the duration %v is negative", options.Duration)
+		options.Duration = 0
+	}
+	p.options, p.defaultInterval = options, options.Interval <= 0
+	if p.defaultInterval {
 		p.options.Interval = time.Millisecond
 	}
 }

@@ -3,7 +3,6 @@ package profile
 import (
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/symtab"
 )
@@ -63,7 +62,7 @@ func (l *loader) frameKey(f *processed.Frame, depth int) frameKey {
 	category := l.category(int64(f.Category), int64(f.Subcategory))
 	// A large file may have little but bare addresses, which internFrame would take longer to see.
 	hasDetail := f.Symbol != "" || f.File != "" || f.Line|f.Column|f.StartLine|f.StartColumn != 0 || f.JS || f.RelevantForJS || depth > 0
-	if !hasDetail && f.Lib >= 0 && f.Address >= 0 && f.Resource == l.p.libraryIDs.Rows[f.Lib].Name && hexname.IsOf(f.Function, uint64(f.Address)) {
+	if !hasDetail && f.Lib >= 0 && f.Address >= 0 && f.Resource == l.p.libraryIDs.Rows[f.Lib].Name && isAddressName(f.Function, uint64(f.Address)) {
 		return l.p.withCategory(l.p.libraries[f.Lib].addresses|frameKey(f.Address), category)
 	}
 	info := FrameInfo{

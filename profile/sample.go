@@ -16,6 +16,7 @@ type Sample struct {
 	Stack  Stack
 	CPU    time.Duration // used since the thread's previous sample
 	Weight float64       // in the thread's WeightType
+	Labels LabelSet
 }
 
 // A WeightType is the unit of a thread's sample weights, which the call tree adds up.
@@ -39,16 +40,37 @@ func (th *Thread) AddSample(t time.Duration, s Stack, cpu time.Duration) {
 // [WeightType]. It may be a fraction, or negative in a comparison of two profiles.
 func (th *Thread) AddWeightedSample(t time.Duration, s Stack, cpu time.Duration, weight float64) {
 	const call = "AddWeightedSample"
-	if !finite(weight) {
-		th.process.profile.misuse(call, "the weight %v is not finite", weight)
-		weight = 0
-	}
-	th.addSample(call, t, s, cpu, weight)
+	th.addSample(call, t, s, cpu, th.process.profile.checkWeight(call, weight))
 }
 
-// AddIdleSample adds a sample of weight 1 that used no CPU and has the stack of
-// the sample added last. It saves walking the stack of a thread that has not run.
+// AddLabeledSample is [Thread.AddWeightedSample] with labels from [Profile.InternLabels].
+func (th *Thread) AddLabeledSample(t time.Duration, s Stack, cpu time.Duration, weight float64, labels LabelSet) {
+	const call = "AddLabeledSample"
+	p := th.process.profile
+	th.samples.labelNext(p.labelSetID(call, labels))
+	th.addSample(call, t, s, cpu, p.checkWeight(call, weight))
+}
+
+// checkWeight returns the weight, or 0 if that would keep some total from being finite.
+func (p *Profile) checkWeight(call string, weight float64) float64 {
+	switch sum := p.weightSum + math.Abs(weight); {
+	case finite(sum):
+		p.weightSum = sum
+		return weight
+	case finite(weight):
+		p.misuse(call, "with the weight %v, the weights add up to more than a float64 holds", weight)
+	default:
+		p.misuse(call, "the weight %v is not finite", weight)
+	}
+	return 0
+}
+
+// AddIdleSample adds a sample of weight 1 that used no CPU and has the stack and labels
+// of the sample added last. It saves walking the stack of a thread that has not run.
 func (th *Thread) AddIdleSample(t time.Duration) {
+	if th.samples.lastLabeled == th.samples.count {
+		th.samples.labelNext(th.samples.lastLabels)
+	}
 	th.samples.add(t, th.samples.lastNode, 0, 1)
 }
 
@@ -64,16 +86,17 @@ func (th *Thread) addSample(call string, t time.Duration, s Stack, cpu time.Dura
 // WeightType returns the unit of the thread's weights.
 func (th *Thread) WeightType() WeightType {
 	if len(th.spans) > 0 && th.samples.count == 0 {
-		return cmp.Or(th.weightType, WeightMilliseconds)
+		return cmp.Or(th.weightType, th.process.weightType, WeightMilliseconds)
 	}
-	return cmp.Or(th.weightType, WeightSamples)
+	return cmp.Or(th.weightType, th.process.weightType, WeightSamples)
 }
 
 // SetWeightType sets the unit of all the thread's weights, past and future.
 // Unless set, it is [WeightMilliseconds] for a thread that has only spans, and
 // otherwise [WeightSamples].
-func (th *Thread) SetWeightType(w WeightType) {
-	const call = "SetWeightType"
+func (th *Thread) SetWeightType(w WeightType) { th.setWeightType("SetWeightType", w) }
+
+func (th *Thread) setWeightType(call string, w WeightType) bool {
 	switch {
 	case !slices.Contains(processed.WeightTypes, string(w)):
 		th.process.profile.misuse(call, "%q is not one of %v", w, processed.WeightTypes)
@@ -82,15 +105,29 @@ func (th *Thread) SetWeightType(w WeightType) {
 	default:
 		th.weightType = w
 	}
+	return th.weightType == w
 }
+
+// measureLike gives th the sample type and the weight type that other has now.
+func (th *Thread) measureLike(other *Thread) {
+	th.sampleType, th.weightType, th.drawnCPU = other.sampleType, other.weightType, other.drawnCPU
+	if other.SampleCount() > 0 {
+		th.weightType = other.WeightType()
+	}
+}
+
+// HasCPUTime reports whether the thread's samples have CPU times that can be added up.
+// Those in some files of the first release only shape the graph.
+func (th *Thread) HasCPUTime() bool { return !th.samples.cpus.Empty() && !th.drawnCPU }
 
 // Samples yields the thread's samples by time, and those of one time in the
 // order in which they were added. Spans appear as weighted samples, with one of
 // weight 0 and no stack wherever a gap starts.
 func (th *Thread) Samples() iter.Seq[Sample] {
 	return func(yield func(Sample) bool) {
-		for r := range th.orderedSamples().rows() {
-			if !yield(Sample{r.time, th.process.profile.stack(r.node), r.cpu, r.weight}) {
+		p := th.process.profile
+		for r := range th.orderedRows() {
+			if !yield(Sample{r.time, p.stack(r.node), r.cpu, r.weight, p.labelSet(r.labels)}) {
 				return
 			}
 		}
@@ -100,20 +137,58 @@ func (th *Thread) Samples() iter.Seq[Sample] {
 // SampleCount returns how many samples and spans the thread has been given.
 func (th *Thread) SampleCount() int { return th.samples.count + len(th.spans) }
 
-// orderedSamples returns the samples as they are written. Only a thread that has
-// spans or came out of order needs a copy.
-func (th *Thread) orderedSamples() *sampleColumns {
+// orderedRows returns the samples and the pieces of the spans by time. Only a thread
+// that has spans or came out of order needs a copy.
+func (th *Thread) orderedRows() iter.Seq[sampleRow] {
 	if !th.samples.unordered && len(th.spans) == 0 {
-		return &th.samples
+		return th.samples.rows()
 	}
 	rows := slices.AppendSeq(make([]sampleRow, 0, th.samples.count), th.samples.rows())
-	rows = th.appendSpanSamples(rows)
+	return sortedRows(th.appendSpanRows(rows))
+}
+
+func sortedRows(rows []sampleRow) iter.Seq[sampleRow] {
 	slices.SortStableFunc(rows, func(a, b sampleRow) int { return cmp.Compare(a.time, b.time) })
-	ordered := new(sampleColumns)
-	for _, r := range rows {
-		ordered.add(r.time, r.node, r.cpu, r.weight)
+	return slices.Values(rows)
+}
+
+// sampledExtent returns when the thread has samples or spans.
+func (th *Thread) sampledExtent() span {
+	extent := th.samples.extent
+	extent.cover(th.spanExtent)
+	return extent
+}
+
+// ReplaceStacks gives each sample, span and allocation of the thread the stack that replace
+// returns for its time and stack. It is for names that are known only afterwards and
+// depend on the time, as those of JIT code do. Replace may intern stacks, but must not add to the thread.
+func (th *Thread) ReplaceStacks(replace func(t time.Duration, s Stack) Stack) {
+	const call = "ReplaceStacks"
+	p := th.process.profile
+	if replace == nil {
+		p.misuse(call, "the function is nil")
+		return
 	}
-	return ordered
+	th.replaceNodes(func(t time.Duration, node uint32, _ labelSetID) uint32 {
+		return p.stackNode(call, replace(t, p.stack(node)))
+	})
+	for i, a := range th.process.allocations {
+		if a.Thread == th {
+			th.process.allocations[i].Stack = p.stack(p.stackNode(call, replace(a.Time, a.Stack)))
+		}
+	}
+}
+
+func (th *Thread) replaceNodes(replace func(t time.Duration, node uint32, labels labelSetID) uint32) {
+	var samples sampleColumns
+	for r := range th.samples.rows() {
+		r.node = replace(r.time, r.node, r.labels)
+		samples.addRow(r)
+	}
+	th.samples, th.spans = samples, th.flatSpans() // as which span is inside can depend on the stacks
+	for i, s := range th.spans {
+		th.spans[i].node = replace(s.start, s.node, s.labels)
+	}
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

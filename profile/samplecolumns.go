@@ -2,6 +2,7 @@ package profile
 
 import (
 	"iter"
+	"math"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/tables"
@@ -11,7 +12,21 @@ type sampleRow struct {
 	time, cpu time.Duration
 	weight    float64
 	node      uint32
+	labels    labelSetID
+
+	// These are not stored: they come with spans and gaps.
+	kind   rowKind
+	length time.Duration // of a spanRow
 }
+
+type rowKind uint8
+
+const (
+	plainRow   rowKind = iota
+	spanRow            // a stretch of time in which one span is innermost
+	spanEndRow         // the start of a stretch without a span
+	gapRow
+)
 
 // sampleColumns hold a typical sample in eight bytes.
 type sampleColumns struct {
@@ -19,10 +34,14 @@ type sampleColumns struct {
 	nodes   tables.Column
 	cpus    tables.Column // packed; empty while all are 0
 	weights tables.Column // empty while all are 1
+	labels  tables.SparseColumn
 
 	count             int
 	lastTime, lastGap time.Duration
 	lastNode          uint32
+	lastLabels        labelSetID
+	lastLabeled       int     // the count after the last sample with labels
+	magnitude         float64 // of all the weights, once there is a column of them
 	unordered         bool
 	extent            span
 }
@@ -45,20 +64,43 @@ func (c *sampleColumns) add(t time.Duration, node uint32, cpu time.Duration, wei
 	}
 	if !c.weights.Empty() {
 		c.weights.AppendFloat(weight)
+		c.magnitude += math.Abs(weight)
 	} else if weight != 1 {
 		for range c.count {
 			c.weights.AppendFloat(1)
 		}
 		c.weights.AppendFloat(weight)
+		c.magnitude = float64(c.count) + math.Abs(weight)
 	}
 	c.count++
 	c.lastTime, c.lastGap, c.lastNode = t, gap, node
 }
 
+// labelNext gives labels to the sample that is added next.
+func (c *sampleColumns) labelNext(labels labelSetID) {
+	if labels != 0 {
+		c.labels.Set(c.count, uint64(labels))
+		c.lastLabels, c.lastLabeled = labels, c.count+1
+	}
+}
+
+func (c *sampleColumns) addRow(r sampleRow) {
+	c.labelNext(r.labels)
+	c.add(r.time, r.node, r.cpu, r.weight)
+}
+
+// weightSum returns the sum of the weights' magnitudes.
+func (c *sampleColumns) weightSum() float64 {
+	if c.weights.Empty() {
+		return float64(c.count)
+	}
+	return c.magnitude
+}
+
 func (c *sampleColumns) rows() iter.Seq[sampleRow] {
 	return func(yield func(sampleRow) bool) {
 		times, nodes, cpus, weights := c.times.Reader(), c.nodes.Reader(), c.cpus.Reader(), c.weights.Reader()
-		weighted := !c.weights.Empty()
+		weighted, labeled, labels := !c.weights.Empty(), !c.labels.Empty(), c.labels.Reader()
 		r := sampleRow{weight: 1}
 		var gap time.Duration
 		for range c.count {
@@ -67,6 +109,9 @@ func (c *sampleColumns) rows() iter.Seq[sampleRow] {
 			r.node, r.cpu = uint32(nodes.Next()), unpackCPU(cpus.Next())
 			if weighted {
 				r.weight = weights.NextFloat()
+			}
+			if labeled {
+				r.labels = labelSetID(labels.Next())
 			}
 			if !yield(r) {
 				return

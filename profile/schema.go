@@ -176,7 +176,8 @@ func (s MarkerSchema) normalized() MarkerSchema {
 	for _, text := range []*string{&s.Name, &s.Description, &s.ChartLabel, &s.TableLabel, &s.TooltipLabel, &s.ColorField} {
 		*text = valid(*text)
 	}
-	if s.Display = slices.Clone(s.Display); len(s.Display) == 0 {
+	s.Display = slices.Clone(s.Display)
+	if len(s.Display) == 0 {
 		s.Display = []MarkerLocation{InMarkerChart, InMarkerTable}
 	}
 	s.Fields = mapped(s.Fields, func(f Field) Field {
@@ -233,7 +234,8 @@ func (s MarkerSchema) unknownKey() string {
 		for _, rest := range strings.Split(label, "{marker.data.")[1:] {
 			key, _, _ := strings.Cut(rest, "}")
 			key, _, _ = strings.Cut(key, "?") // as in {marker.data.failed ? 'yes' : 'no'}
-			if key = strings.TrimSpace(key); key != "type" && !slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Key == key }) {
+			key = strings.TrimSpace(key)
+			if key != "type" && !slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Key == key }) {
 				return key
 			}
 		}

@@ -10,6 +10,7 @@ import (
 type stackSpan struct {
 	start, end time.Duration
 	node       uint32
+	labels     labelSetID
 }
 
 // AddSpan records that the thread was in s from start to end. Unlike a marker, a
@@ -20,21 +21,36 @@ type stackSpan struct {
 // two spans with the same start and end, the one with the deeper stack is inside.
 //
 // Work that runs at the same time needs a thread each, or some of its time is hidden.
+// [Process.AddSpans] sees to that.
 //
 // A thread that has only spans is weighed in milliseconds. Under [WeightSamples],
 // a span weighs as many samples as fit into it.
 func (th *Thread) AddSpan(start, end time.Duration, s Stack) {
-	const call = "AddSpan"
+	th.checkAndAddSpan("AddSpan", start, end, s, LabelSet{})
+}
+
+// AddLabeledSpan is [Thread.AddSpan] with labels from [Profile.InternLabels].
+// They hold for the span's self time: the spans inside it have their own.
+func (th *Thread) AddLabeledSpan(start, end time.Duration, s Stack, labels LabelSet) {
+	th.checkAndAddSpan("AddLabeledSpan", start, end, s, labels)
+}
+
+func (th *Thread) checkAndAddSpan(call string, start, end time.Duration, s Stack, labels LabelSet) {
 	p := th.process.profile
 	switch {
 	case end < start:
 		p.misuse(call, "the end %v is before the start %v", end, start)
-	case th.weightType == WeightBytes:
+	case th.WeightType() == WeightBytes:
 		p.misuse(call, "thread %q is weighed in bytes, which a span has none of", th.name)
 	default:
-		if node := p.stackNode(call, s); start < end {
-			th.spans = append(th.spans, stackSpan{start, end, node})
-		}
+		th.addSpan(stackSpan{start, end, p.stackNode(call, s), p.labelSetID(call, labels)})
+	}
+}
+
+func (th *Thread) addSpan(s stackSpan) {
+	if s.start < s.end {
+		th.spans = append(th.spans, s)
+		th.spanExtent.cover(span{s.start, s.end, true})
 	}
 }
 
@@ -50,7 +66,7 @@ func (th *Thread) flatSpans() (flat []stackSpan) {
 		for len(open) > 0 && now < until {
 			inner := open[len(open)-1]
 			if end := min(inner.end, until); end > now {
-				flat, now = append(flat, stackSpan{now, end, inner.node}), end
+				flat, now = append(flat, stackSpan{now, end, inner.node, inner.labels}), end
 			}
 			if inner.end <= now {
 				open = open[:len(open)-1]
@@ -66,17 +82,29 @@ func (th *Thread) flatSpans() (flat []stackSpan) {
 	return flat
 }
 
-func (th *Thread) appendSpanSamples(rows []sampleRow) []sampleRow {
-	unit := time.Millisecond
-	if th.WeightType() == WeightSamples {
-		unit = th.process.profile.options.Interval
+// spanUnit returns the length of a span that weighs 1.
+func (th *Thread) spanUnit() time.Duration {
+	p := th.process.profile
+	if th.WeightType() != WeightSamples {
+		return time.Millisecond
 	}
-	flat := th.flatSpans()
+	if period := p.Period(th.SampleType()).inNanoseconds(); period.Type.Unit == nanoseconds && period.Amount > 0 {
+		return time.Duration(period.Amount)
+	}
+	return p.options.Interval
+}
+
+func spanWeight(start, end, unit time.Duration) float64 {
+	return float64(uint64(end-start)) / float64(unit)
+}
+
+func (th *Thread) appendSpanRows(rows []sampleRow) []sampleRow {
+	flat, unit := th.flatSpans(), th.spanUnit()
 	for i, s := range flat {
-		rows = append(rows, sampleRow{time: s.start, node: s.node, weight: float64(uint64(s.end-s.start)) / float64(unit)})
+		rows = append(rows, sampleRow{time: s.start, node: s.node, labels: s.labels, weight: spanWeight(s.start, s.end, unit), kind: spanRow, length: s.end - s.start})
 		// The stack chart draws a sample up to the next, so a gap needs an empty one.
 		if i+1 == len(flat) || flat[i+1].start > s.end {
-			rows = append(rows, sampleRow{time: s.end})
+			rows = append(rows, sampleRow{time: s.end, kind: spanEndRow})
 		}
 	}
 	return rows
@@ -92,14 +120,17 @@ func (th *Thread) restoreSpans() {
 		switch isGap := r == (sampleRow{time: r.time}); {
 		case r.cpu != 0 || r.weight == 0 && !(isGap && inSpan), len(spans) > 0 && r.time <= last.time:
 			return
-		case inSpan && (r.time <= last.time || last.weight != float64(uint64(r.time-last.time))/float64(time.Millisecond)):
+		case inSpan && (r.time <= last.time || last.weight != spanWeight(last.time, r.time, time.Millisecond)):
 			return
 		case inSpan:
-			spans = append(spans, stackSpan{last.time, r.time, last.node})
+			spans = append(spans, stackSpan{last.time, r.time, last.node, last.labels})
 		}
 		last = r
 	}
 	if last.weight == 0 {
-		th.samples, th.spans = sampleColumns{}, spans
+		th.samples = sampleColumns{}
+		for _, s := range spans {
+			th.addSpan(s)
+		}
 	}
 }

@@ -57,7 +57,8 @@ func (p *Profile) memoWords(frames []frame.Frame) (words []uint64, form uint64) 
 	}
 	words = p.scratch[:len(frames)]
 	for i, f := range frames {
-		if words[i] = handle.Frame(f).Value(); !handle.Frame(f).IsPlainAbsolute() {
+		words[i] = handle.Frame(f).Value()
+		if !handle.Frame(f).IsPlainAbsolute() {
 			words = words[:0]
 			for _, f := range frames {
 				words = append(words, handle.Frame(f).Value(), handle.Frame(f).Rest())
@@ -100,7 +101,8 @@ func (proc *Process) internCallchain(leafFirst []uint64) (node uint32) {
 // memoized readies the process's cache, and calls find unless the memo has the stack.
 func (proc *Process) memoized(words []uint64, form uint64, find func() (node uint32, keep bool)) Stack {
 	p := proc.profile
-	if proc.readyCache(); proc.unsettled > 0 {
+	proc.readyCache()
+	if proc.unsettled > 0 {
 		proc.unsettled--
 		node, _ := find()
 		return p.stack(node)

@@ -32,25 +32,26 @@ func (p *Profile) Symbolicate(lib library.Handle, r symtab.Resolver) error {
 	}
 	resolutions, err := r.Resolve(slices.Clone(addresses))
 	if err == nil && len(resolutions) != len(addresses) {
-		err = fmt.Errorf("the resolver gave %d answers for %d addresses", len(resolutions), len(addresses))
+		err = answerCountError(len(resolutions), len(addresses))
 	}
 	if err != nil {
 		return fmt.Errorf("naming the addresses of %s: %w", p.libraryIDs.Rows[row].Name, err)
 	}
 	for i, resolution := range resolutions {
-		p.learn(call, row, addresses[i], inlineChain(FrameInfo{Library: lib, Address: addresses[i]}, resolution))
+		chain := inlineChain(FrameInfo{Library: lib, Address: addresses[i]}, resolution)
+		p.libraries[row].learn(addresses[i], p.makeSites(call, chain), false)
 	}
 	return nil
 }
 
-func (p *Profile) unresolvedAddresses(lib uint32) []uint32 {
-	p.indexFrames()
-	var addresses []uint32
-	for _, key := range p.frames.Rows {
-		if s, address := p.splitKey(key); s.kind() == librarySpace && s.index() == lib && p.libraries[lib].resolved[address] == nil {
-			addresses = append(addresses, address)
-		}
-	}
+func answerCountError(answers, addresses int) error {
+	return fmt.Errorf("the resolver gave %d answers for %d addresses", answers, addresses)
+}
+
+func (p *Profile) unresolvedAddresses(row uint32) []uint32 {
+	p.indexLibraryFrames()
+	lib := &p.libraries[row]
+	addresses := slices.DeleteFunc(slices.Clone(lib.bareAddresses), func(address uint32) bool { return lib.resolved[address].chain != nil })
 	slices.Sort(addresses)
 	return slices.Compact(addresses)
 }
@@ -70,6 +71,7 @@ func inlineChain(at FrameInfo, r symtab.Resolution) []FrameInfo {
 		info.Symbol, info.InlineDepth = r.Symbol, min(depth, processed.MaxInlineDepth)
 		info.Symbol.Size = min(info.Symbol.Size, processed.MaxAddress)
 		info.Function, info.File, info.Line, info.Column, info.StartLine = l.Function, l.File, l.Line, l.Column, l.StartLine
+		info.StartFile = l.StartFile
 		if depth > 0 && l.Function == "" {
 			info.Function = "<inlined>" // the Symbol's name would be wrong here
 		}
@@ -78,16 +80,10 @@ func inlineChain(at FrameInfo, r symtab.Resolution) []FrameInfo {
 	return chain
 }
 
-func (p *Profile) learn(call string, lib, address uint32, chain []FrameInfo) {
-	if len(chain) == 0 {
-		return
-	}
+func (p *Profile) makeSites(call string, chain []FrameInfo) []site {
 	sites := make([]site, len(chain))
 	for i, info := range chain {
 		sites[i] = p.makeSite(call, info)
 	}
-	if p.libraries[lib].resolved == nil {
-		p.libraries[lib].resolved = map[uint32][]site{}
-	}
-	p.libraries[lib].resolved[address] = sites
+	return sites
 }

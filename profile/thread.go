@@ -4,15 +4,22 @@ import "time"
 
 // A Thread holds samples and markers, and is one track in the viewer.
 type Thread struct {
-	process    *Process
-	name       string
-	tid        int
-	life       lifetime
+	process *Process
+	name    string
+	tid     int
+	life    lifetime
+	id      string
+	next    *Thread
+
 	visibility Visibility
 
+	sampleType SampleType // zero unless it has its own
+	drawnCPU   bool       // whether its CPU times are only good for the graph
 	weightType WeightType // empty until it is chosen
 	samples    sampleColumns
 	spans      []stackSpan
+	spanExtent span
+	gaps       []time.Duration
 	markers    markerColumns
 }
 
@@ -51,7 +58,20 @@ func (th *Thread) Process() *Process { return th.process }
 func (th *Thread) Name() string { return th.name }
 
 // SetName renames the thread. The viewer shows only the last name.
-func (th *Thread) SetName(name string) { th.name = name }
+func (th *Thread) SetName(name string) {
+	if name != th.name {
+		th.name, th.process.threadIndex = name, trackIndex[*Thread]{}
+	}
+}
+
+// ID returns what [Thread.SetID] set, or "".
+func (th *Thread) ID() string { return th.id }
+
+// SetID gives the thread an identity within its process, by which [Profile.Merge] joins
+// its pieces even if its name or tid has changed.
+func (th *Thread) SetID(id string) {
+	th.id, th.process.threadIndex = valid(id), trackIndex[*Thread]{}
+}
 
 // TID returns the thread id.
 func (th *Thread) TID() int { return th.tid }

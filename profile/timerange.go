@@ -12,36 +12,44 @@ func (p *Profile) SetTimeRange(start, end time.Duration) {
 		p.misuse("SetTimeRange", "the end %v is before the start %v", end, start)
 		return
 	}
-	p.recorded = span{start, end, true}
+	p.recorded, p.endless, p.sectionsClipped = span{start, end, true}, false, false
 }
 
 // TimeRange returns the extent of the timeline. It runs from the first sample,
 // marker, allocation or counter value to one interval after the last, and covers
 // what [Profile.SetTimeRange] was given.
 func (p *Profile) TimeRange() (start, end time.Duration) {
-	var all span
-	for _, proc := range p.processes {
-		for _, th := range proc.threads {
-			all.cover(th.samples.extent)
-			all.cover(th.markers.extent)
-			for _, s := range th.spans {
-				all.cover(span{s.start, s.end, true})
-			}
-		}
-		for _, a := range proc.allocations {
-			all.add(a.Time)
-		}
-		for _, c := range proc.counters {
-			for s := range c.fromZero() {
-				all.add(s.Time)
-			}
-		}
+	all := p.dataExtent(false)
+	if !all.known && !p.recorded.known {
+		all = p.dataExtent(true)
 	}
 	if all.known || !p.recorded.known {
 		all = span{all.start, shifted(all.end, p.options.Interval), true}
 	}
 	all.cover(p.recorded)
 	return all.start, all.end
+}
+
+// dataExtent returns when the untimed processes, or the others, have anything.
+func (p *Profile) dataExtent(untimed bool) (all span) {
+	for _, proc := range p.processes {
+		if proc.untimed != untimed {
+			continue
+		}
+		for _, th := range proc.threads {
+			all.cover(th.sampledExtent())
+			all.cover(th.markers.extent)
+		}
+		for _, a := range proc.allocations {
+			all.add(a.Time)
+		}
+		for _, c := range proc.counters {
+			for r := range c.fromZero() {
+				all.add(r.Time)
+			}
+		}
+	}
+	return all
 }
 
 // A span is a range of times, both ends included. The zero span holds none.
@@ -88,4 +96,18 @@ func (l *lifetime) setEnd(p *Profile, call string, t time.Duration) {
 		return
 	}
 	l.end, l.ended = t, true
+}
+
+func (l lifetime) endedBy(t time.Duration) bool { return l.ended && l.end <= t }
+
+func (l lifetime) endsBefore(other lifetime) bool {
+	return l.ended && (!other.ended || l.end < other.end)
+}
+
+// join makes l cover a later or an earlier piece of the same life.
+func (l *lifetime) join(piece lifetime) {
+	l.start = min(l.start, piece.start)
+	if piece.ended && (!l.ended || piece.end > l.end) {
+		l.end, l.ended = piece.end, true
+	}
 }

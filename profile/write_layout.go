@@ -96,7 +96,7 @@ func (w *writer) layOutFrames() {
 
 func (lib *libraryState) names(address uint32) bool {
 	_, ok := lib.symbol(address)
-	return ok || lib.resolved[address] != nil
+	return ok || lib.resolved[address].chain != nil
 }
 
 // rowsOf returns the rows of the file's frame table that a frame takes.

@@ -88,7 +88,7 @@ func (w *writer) writeCounter(c *Counter, pid string, trackIndex int) {
 	column := func(key string, value func(CounterSample)) (n int) {
 		w.Key(key).BeginArray()
 		for s := range c.fromZero() {
-			value(s)
+			value(s.CounterSample)
 			n++
 		}
 		w.EndArray()
@@ -97,7 +97,7 @@ func (w *writer) writeCounter(c *Counter, pid string, trackIndex int) {
 	w.Key("samples").BeginObject()
 	n := column("time", func(s CounterSample) { w.Millis(int64(s.Time)) })
 	column("count", func(s CounterSample) { w.Float(s.Change) })
-	if slices.ContainsFunc(c.samples, func(s CounterSample) bool { return s.Operations != 0 }) {
+	if slices.ContainsFunc(c.rows, func(r counterRow) bool { return r.operations != 0 }) {
 		column("number", func(s CounterSample) { w.Int(int64(s.Operations)) })
 	}
 	w.endTable(n)

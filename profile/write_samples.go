@@ -7,6 +7,18 @@ import (
 	"github.com/fxprof/fxprof/internal/tables"
 )
 
+// orderedSamples returns the thread's samples as they are written.
+func (th *Thread) orderedSamples() *sampleColumns {
+	if !th.samples.unordered && len(th.spans) == 0 {
+		return &th.samples
+	}
+	ordered := new(sampleColumns)
+	for r := range th.orderedRows() {
+		ordered.addRow(r)
+	}
+	return ordered
+}
+
 func (w *writer) writeSamples(th *Thread) {
 	c := th.orderedSamples()
 	w.Key("samples").BeginObject()

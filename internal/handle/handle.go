@@ -34,6 +34,7 @@ type (
 	Categories struct{}
 	Stacks     struct{}
 	Schemas    struct{}
+	LabelSets  struct{}
 )
 
 // Make returns the Ref of a row.

@@ -41,7 +41,8 @@ func (b *Blocks) Append(numbers []int64) {
 	}
 	next := block{base: beforeLow + 1, count: int32(len(numbers))}
 	span := uint64(high - next.base)
-	if next.none = span + 1; high == None {
+	next.none = span + 1
+	if high == None {
 		next.none = 0
 	} else if b.HasNumber {
 		b.Min, b.Max = min(b.Min, next.base), max(b.Max, high)

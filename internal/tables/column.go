@@ -96,7 +96,8 @@ func (c *Column) Batches(n int) iter.Seq[[]uint64] {
 		var room [256]uint64
 		for ; n > 0; n -= len(room) {
 			batch := room[:min(n, len(room))]
-			if r.fill(batch); !yield(batch) {
+			r.fill(batch)
+			if !yield(batch) {
 				return
 			}
 		}
@@ -158,4 +159,23 @@ func (r *Reader) NextFloat() float64 {
 		return float64(v / 2)
 	}
 	return math.Float64frombits(r.Next())
+}
+
+// A SparseColumn is a Column in which most numbers, or all, are 0. Those at the end
+// take no room, as a Reader returns zeros past the end.
+type SparseColumn struct {
+	Column
+	rows int
+}
+
+// Set gives a value to a row that comes after all that have one.
+func (c *SparseColumn) Set(row int, v uint64) {
+	if v == 0 {
+		return
+	}
+	for ; c.rows < row; c.rows++ {
+		c.Append(0)
+	}
+	c.Append(v)
+	c.rows++
 }

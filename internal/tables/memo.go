@@ -102,7 +102,8 @@ func (m *Memo) add(slot *uint32, tag uint32, words []uint64) []uint64 {
 		place += memoChunk - place%memoChunk
 	}
 	if place > memoPlaceMask || m.entries == memoEntries {
-		if m.refused++; m.refused == memoPatience {
+		m.refused++
+		if m.refused == memoPatience {
 			clear(m.slots[:])
 			m.next, m.entries, m.refused = 1, 0, 0
 		}

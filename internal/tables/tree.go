@@ -98,7 +98,8 @@ func (t *Tree) index() {
 }
 
 func (t *Tree) addBranch(b branch) {
-	if t.used++; 2*t.used > len(t.branches) {
+	t.used++
+	if 2*t.used > len(t.branches) {
 		old := t.branches
 		t.branches = make([]branch, 2*len(old))
 		for _, b := range old {

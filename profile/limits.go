@@ -1,0 +1,49 @@
+package profile
+
+import "fmt"
+
+// Limits on what [Read] takes, far above what real profiles have. A small file can
+// stand for more frames than fit in memory, so a converter should hold its input to them too.
+const (
+	MaxStackDepth  = 1 << 20 // frames in one stack
+	MaxStacks      = 1 << 26 // distinct stacks and their prefixes: see [Profile.StackCount]
+	MaxTotalFrames = 1 << 30 // the depths of the distinct stacks of samples and spans, added up
+)
+
+// StackCount returns how many stacks [Profile.Stacks] yields.
+func (p *Profile) StackCount() int { return p.stacks.Len() - 1 }
+
+// checkStackLimits takes the number of rows that each node has in the file's stack table.
+func (p *Profile) checkStackLimits(rows int, rowsOf func(node uint32) uint32) error {
+	const harmless = 1 << 15 // even as a single stack, each prefix of which is sampled
+	if rows > MaxStacks {
+		return errTooManyStacks
+	} else if rows <= harmless {
+		return nil
+	}
+	depths := make([]uint32, p.stacks.Len())
+	var deepest uint32
+	var total uint64
+	for node := uint32(1); int(node) < len(depths); node++ {
+		depth := depths[p.stacks.Parent(node)] + rowsOf(node)
+		depths[node], deepest, total = depth, max(deepest, depth), total+uint64(depth)
+	}
+	if deepest > MaxStackDepth {
+		return fmt.Errorf("a stack has %d frames, more than the limit of %d", deepest, MaxStackDepth)
+	} else if total <= MaxTotalFrames {
+		return nil
+	}
+	total = 0
+	for th := range p.Threads() {
+		for r := range th.orderedRows() {
+			total += uint64(depths[r.node])
+			depths[r.node] = 0
+		}
+	}
+	if total > MaxTotalFrames {
+		return fmt.Errorf("the sampled stacks have %d frames in all, more than the limit of %d", total, MaxTotalFrames)
+	}
+	return nil
+}
+
+var errTooManyStacks = fmt.Errorf("there are more stacks than the limit of %d", MaxStacks)

@@ -1,0 +1,56 @@
+package profile
+
+import "iter"
+
+// A Note is something that a reader of the profile should know before trusting it,
+// such as that a part of the input was lost.
+type Note struct {
+	Topic string // a word or two, as in "Lost events"
+	Text  string // a sentence that stands on its own
+}
+
+// Notes and comments are lines of the information panel, under these headings.
+const (
+	notesHeading    = "Notes"
+	commentsHeading = "Comments"
+	commentLabel    = "Comment"
+
+	// Files of the first release have them under these.
+	firstNotesHeading = "Conversion"
+	firstPprofHeading = "pprof"
+)
+
+// AddNote adds a note. The viewer shows it in its information panel.
+func (p *Profile) AddNote(n Note) {
+	p.AddInfo(Info{Section: notesHeading, Label: n.Topic, Value: Text(n.Text)})
+}
+
+// Notes yields the notes in the order in which they were added.
+func (p *Profile) Notes() iter.Seq[Note] {
+	return func(yield func(Note) bool) {
+		for _, info := range p.info {
+			isNote := info.Section == notesHeading || info.Section == firstNotesHeading
+			if isNote && !yield(Note{info.Label, info.Value.String()}) {
+				return
+			}
+		}
+	}
+}
+
+// AddComment adds free text, as pprof's comments are. Unlike a [Note], it casts
+// no doubt on the profile.
+func (p *Profile) AddComment(text string) {
+	p.AddInfo(Info{Section: commentsHeading, Label: commentLabel, Value: Text(text)})
+}
+
+// Comments yields the comments in the order in which they were added.
+func (p *Profile) Comments() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, info := range p.info {
+			isComment := info.Label == commentLabel && (info.Section == commentsHeading || info.Section == firstPprofHeading)
+			if isComment && !yield(info.Value.String()) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fxprof/fxprof/internal/parallel"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// SymbolicateOptions say which addresses [Profile.SymbolicateAll] asks about.
+// With the zero SymbolicateOptions, those are the ones without a name.
+type SymbolicateOptions struct {
+	// Improve also asks about addresses that have a name but neither a file nor
+	// inlined calls, in a profile that was read too. Only a better answer is used.
+	Improve bool
+}
+
+// SymbolicateAll is [Profile.Symbolicate] for every library that has addresses to ask
+// about. It calls resolve once for each, on several goroutines at a time, so resolve must
+// not use the profile. The addresses are sorted and distinct.
+//
+// Resolve returns a Resolution for each address, or nil to leave the library as it is.
+// Answers that come with an error are used too, and the result joins all the errors.
+func (p *Profile) SymbolicateAll(options SymbolicateOptions, resolve func(lib library.Handle, info library.LibraryInfo, addresses []uint32) ([]symtab.Resolution, error)) error {
+	const call = "SymbolicateAll"
+	if resolve == nil {
+		p.misuse(call, "the function is nil")
+		return p.Err()
+	}
+	enough := byFunctionName
+	if options.Improve {
+		enough = bySourceLine
+	}
+	type question struct {
+		row       uint32
+		info      library.LibraryInfo
+		addresses []uint32
+		known     map[uint32]nameQuality
+		answers   []symtab.Resolution
+	}
+	var questions []question
+	for row, info := range p.libraryIDs.Rows {
+		q := question{row: uint32(row), info: info, known: p.nameQualities(uint32(row))}
+		q.info.SymbolTable = p.libraries[row].symbols
+		for address, quality := range q.known {
+			if quality < enough {
+				q.addresses = append(q.addresses, address)
+			}
+		}
+		if q.addresses != nil {
+			questions = append(questions, q)
+		}
+	}
+	errs := make([]error, len(questions))
+	parallel.For(len(questions), func(i int) error {
+		q := &questions[i]
+		slices.Sort(q.addresses)
+		answers, err := resolve(p.library(q.row), q.info, slices.Clone(q.addresses))
+		if answers != nil && len(answers) != len(q.addresses) {
+			answers, err = nil, errors.Join(err, answerCountError(len(answers), len(q.addresses)))
+		}
+		if err != nil {
+			errs[i] = fmt.Errorf("naming the addresses of %s: %w", q.info.Name, err)
+		}
+		q.answers = answers
+		return nil
+	})
+	for _, q := range questions {
+		for i, answer := range q.answers {
+			address := q.addresses[i]
+			chain := p.makeSites(call, inlineChain(FrameInfo{Library: p.library(q.row), Address: address}, answer))
+			if p.qualityOf(chain) > q.known[address] {
+				p.libraries[q.row].learn(address, chain, true)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// A nameQuality says how much is known about an address. More is better.
+type nameQuality uint8
+
+const (
+	byAddressOnly   nameQuality = iota
+	byFunctionStart             // the function is known, but only by its address
+	byFunctionName
+	bySourceLine // or with its inlined calls
+)
+
+func (p *Profile) qualityOf(chain []site) nameQuality {
+	if len(chain) == 0 {
+		return byAddressOnly
+	}
+	s := chain[0]
+	switch named := (FrameInfo{Function: p.text(s.function)}).HasName(); {
+	case len(chain) > 1 || s.inlineDepth > 0 || s.js || named && s.file != 0:
+		return bySourceLine
+	case named:
+		return byFunctionName
+	case s.symbol != 0 || s.file != 0:
+		return byFunctionStart
+	}
+	return byAddressOnly
+}
+
+// nameQualities returns the best that is known about each of a library's addresses in stacks.
+func (p *Profile) nameQualities(row uint32) map[uint32]nameQuality {
+	p.indexLibraryFrames()
+	lib := &p.libraries[row]
+	known := make(map[uint32]nameQuality, len(lib.bareAddresses)+len(lib.sites))
+	for _, address := range lib.bareAddresses {
+		known[address] = p.qualityOf(lib.resolved[address].chain)
+		if _, ok := lib.symbol(address); ok {
+			known[address] = max(known[address], byFunctionName)
+		}
+	}
+	for _, i := range lib.sites {
+		s := p.sites.Rows[i]
+		known[s.address] = max(known[s.address], p.qualityOf(p.sites.Rows[i:i+1]), p.qualityOf(p.betterChain(s)))
+	}
+	return known
+}
+
+// betterChain returns what SymbolicateAll has found to take the place of a site, or nil.
+func (p *Profile) betterChain(s site) []site {
+	if s.library == 0 {
+		return nil
+	}
+	if r := p.libraries[s.library-1].resolved[s.address]; r.replacesSites && p.qualityOf(r.chain) > p.qualityOf([]site{s}) {
+		return r.chain
+	}
+	return nil
+}
+
+// indexLibraryFrames gives each library those of its frames that it does not have yet.
+func (p *Profile) indexLibraryFrames() {
+	p.indexFrames()
+	for _, key := range p.frames.Rows[p.libraryFrames:] {
+		switch s, offset := p.splitKey(key); {
+		case s.kind() == librarySpace:
+			lib := &p.libraries[s.index()]
+			lib.bareAddresses = append(lib.bareAddresses, offset)
+		case s.kind() == siteSpace && p.sites.Rows[offset].library != 0:
+			lib := &p.libraries[p.sites.Rows[offset].library-1]
+			lib.sites = append(lib.sites, offset)
+		}
+	}
+	p.libraryFrames = len(p.frames.Rows)
+}
