@@ -2,6 +2,7 @@ package symtab
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -111,4 +112,15 @@ func (t *SymbolTable) Lookup(rel uint32) (Symbol, bool) {
 		i = int(t.outer[i])
 	}
 	return Symbol{}, false
+}
+
+// Symbols yields the symbols by address.
+func (t *SymbolTable) Symbols() iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		for i := 0; t != nil && i < len(t.addresses); i++ {
+			if !yield(t.symbol(i)) {
+				return
+			}
+		}
+	}
 }

@@ -31,14 +31,15 @@ type Catalog struct {
 
 	spaces  map[*Space]bool // those that are not closed
 	files   map[fileID]*file
+	jits    map[*jit]bool // those whose lists may be open
 	dirs    []*directory
 	kernel  kernel
 	bolt    *boltOriginal // nil if none was given
 	serials uint64        // counts whatever needs a number of its own
 
-	sweeper  sweeper
-	unwinder unwind.Unwinder
-	walk     walk
+	sweeper sweeper
+	walker  unwind.Walker[*Module]
+	moment  moment
 
 	background sync.WaitGroup
 }
@@ -48,7 +49,8 @@ func New(options Options) (*Catalog, error) {
 	if options.Host == nil {
 		options.Host = Past{}
 	}
-	c := &Catalog{options: options, spaces: map[*Space]bool{}, files: map[fileID]*file{}, unwinder: unwind.Unwinder{Arch: options.Arch}}
+	c := &Catalog{options: options, spaces: map[*Space]bool{}, files: map[fileID]*file{}, jits: map[*jit]bool{}}
+	c.walker.Arch = options.Arch
 	if options.BOLTOriginal != "" {
 		if err := c.openBOLTOriginal(options.BOLTOriginal); err != nil {
 			return nil, err
@@ -66,6 +68,12 @@ func (c *Catalog) Close() {
 	for _, f := range c.sweeper.open {
 		f.close()
 	}
+	for j := range c.jits {
+		j.close()
+	}
+	if c.kernel.layout != nil {
+		c.kernel.layout.wait()
+	}
 	for _, d := range c.dirs {
 		d.file.Close()
 	}
@@ -73,6 +81,7 @@ func (c *Catalog) Close() {
 		c.bolt.file.close()
 	}
 	c.sweeper.open, c.dirs = nil, nil
+	clear(c.jits)
 }
 
 func (c *Catalog) serial() uint64 {

@@ -69,11 +69,11 @@ func (f *file) parse(content io.ReaderAt, search object.Search) (*object.Binary,
 
 // adopt makes f the file of a binary.
 func (f *file) adopt(binary *object.Binary) {
-	f.binary, f.err, f.unwind = binary, nil, unwind.NewModule(binary.ELF())
+	f.binary, f.err, f.unwind = binary, nil, unwind.ForBinary(binary)
 	f.module.Info = withoutAddresses(binary.Info())
 }
 
-func (f *file) rules(rel uint32, _ int64) (*unwind.Module, uint32) { return f.unwind, rel }
+func (f *file) rules(rel uint32, _ int64) *unwind.Module { return f.unwind }
 
 func (f *file) place(m *Module, rel uint32) Place {
 	if f.original != nil {

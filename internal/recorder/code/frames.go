@@ -2,6 +2,7 @@ package code
 
 import (
 	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/recorder/code/kallsyms"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -47,18 +48,32 @@ func (f *Frames) frame(p Place) frame.Frame {
 		return frame.AdjustedReturnAddress(p.Address).WithCategory(category(f.profile, Kernel))
 	}
 	if p.Module != f.last {
-		f.last, f.lastHandle = p.Module, f.handle(p.Module)
+		f.last, f.lastHandle = p.Module, f.Library(p.Module)
 	}
 	return frame.RelativeAddressFromAdjustedReturnAddress(f.lastHandle, uint32(p.Address))
 }
 
-func (f *Frames) handle(m *Module) library.Handle {
+// KernelFunction returns the frame of a function of the kernel that is known only by name.
+func (f *Frames) KernelFunction(name string) frame.Frame {
+	return f.profile.InternFrame(profile.FrameInfo{Function: name, Module: kallsyms.ImageName, Category: category(f.profile, Kernel)})
+}
+
+// Library returns the library of a module, which enters the profile now if it has not.
+func (f *Frames) Library(m *Module) library.Handle {
 	handle, ok := f.handles[m]
 	if !ok {
-		handle = f.profile.InternLibrary(m.Info)
-		f.profile.SetLibraryCategory(handle, category(f.profile, m.Kind))
+		handle = internLibrary(f.profile, m.Info, m.Kind)
 		f.handles[m] = handle
 		f.modules = append(f.modules, m)
+	}
+	return handle
+}
+
+func internLibrary(p *profile.Profile, info library.LibraryInfo, kind Kind) library.Handle {
+	handle := p.InternLibrary(info)
+	p.SetLibraryCategory(handle, category(p, kind))
+	if kind == Kernel {
+		p.SetKernelLibrary(handle)
 	}
 	return handle
 }

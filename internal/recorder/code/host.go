@@ -1,6 +1,7 @@
 package code
 
 import (
+	"io"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
@@ -19,16 +20,18 @@ type Host interface {
 	filesChange() bool
 	// vdso returns the image that the kernel maps into 64-bit processes, or nil.
 	vdso() []byte
-	// kernel returns the kernel and its modules, given what perf said about their
-	// mappings. With an error, it returns what is known without their symbols.
-	kernel(mappings []perfevent.Mmap) ([]library.LibraryInfo, error)
+	// kernel returns the layout of the kernel, given what perf said about its mappings.
+	// With an error, it returns what is known without its symbols.
+	kernel(mappings []perfevent.Mmap) (kernelLayout, error)
+	// dumpCandidates returns the ways that may lead to a mapped jitdump.
+	dumpCandidates(m *perfevent.Mmap, path string, symbolDirs []string) []candidate
 
 	// The rest ask a process, and return zero values if it cannot be asked.
 
-	// perfMap says where a process that started at a time lists its JIT code.
-	perfMap(pid int, started int64) perfMapPlace
+	// jitPlace says where a process that started at a time lists its JIT code.
+	jitPlace(pid int, started int64) jitPlace
 	language(pid int) library.Language
-	memory(pid int, address uint64, size int) []byte
+	memory(pid int) io.ReaderAt
 	executableRanges(pid int) []library.Range
 	// executable returns a mapping of the executable's start, and its entry point.
 	executable(pid int) (m *perfevent.Mmap, entry uint64, ok bool)
@@ -37,11 +40,16 @@ type Host interface {
 // A candidate is a path, in a container if it has a root.
 type candidate struct{ root, path string }
 
-// A perfMapPlace is where a /tmp/perf-PID.map is.
-type perfMapPlace struct {
-	pid       int    // as the process sees it
-	tmp       string // the way to the process's /tmp, or "" if that is ours
-	notBefore time.Time
+// A jitPlace says how to find and read a process's lists of JIT code.
+type jitPlace struct {
+	pid int    // as the process sees it
+	tmp string // the way to the process's /tmp, or "" if that is ours
+	// A list that was last written outside these times is another process's. Either may be zero.
+	notBefore, notAfter time.Time
+	// monotonic says that the clock of the records is CLOCK_MONOTONIC, and clockOffset
+	// how far a time namespace has put the process's own ahead of it.
+	monotonic   bool
+	clockOffset int64
 }
 
 // changedAfter disregards a time in the future, which a wrong clock has set.

@@ -1,86 +1,154 @@
 package code
 
 import (
-	"errors"
-	"fmt"
+	"slices"
+	"sync"
 
-	"github.com/fxprof/fxprof/internal/fileio/safefile"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"
-	"github.com/fxprof/fxprof/symtab"
 )
 
-// Relative addresses are 31 bits, so each aligned GiB of JIT code is a library.
-const jitRegionSize = 1 << 30
+// Relative addresses are 31 bits, so each aligned GiB of code that comes and goes
+// is a library.
+const regionSize = 1 << 30
 
-// A jit is the anonymous code of one process.
+// A jit is the anonymous code of one process, and the lists that name it.
 type jit struct {
-	serial  uint64
-	parent  *jit // whose code it inherited, or nil
-	perfMap perfMapPlace
-	tmp     *directory            // nil for ours
-	regions map[uint64]*jitRegion // by their bases
-}
+	// These never change.
+	place    jitPlace
+	tmp      *directory // nil for ours
+	parent   *jit       // whose code it inherited, or nil
+	forkedAt int64
 
-// A jitRegion is the source of a module of JIT code.
-type jitRegion struct {
-	jit    *jit
-	base   uint64
-	module *Module
+	// These belong to the Catalog's goroutine.
+	regions   map[uint64]*jitRegion // by their bases
+	anonymous *unwind.Module
+	follower  *follower // nil without a dump
+	users     int       // its process, and the jits of its children
+
+	mu      sync.Mutex
+	program program
+	dump    *dumpFile // nil if none was mapped
+	// kept is not nil once the process has ended, and returns all that was sampled.
+	kept func() *listing
 }
 
 // newJIT notes where the lists are while the process is there to ask.
 func (s *Space) newJIT(parent *jit) *jit {
 	c := s.catalog
-	j := &jit{serial: c.serial(), parent: parent, perfMap: c.options.Host.perfMap(s.pid, s.started), regions: map[uint64]*jitRegion{}}
-	j.tmp = c.hold(j.perfMap.tmp)
+	j := &jit{
+		place: c.options.Host.jitPlace(s.pid, s.started), parent: parent, forkedAt: s.started, program: s.program,
+		regions: map[uint64]*jitRegion{}, anonymous: unwind.ForAnonymous(c.options.Host.memory(s.pid)), users: 1,
+	}
+	j.tmp = c.hold(j.place.tmp)
+	if parent != nil {
+		parent.users++
+	}
+	c.jits[j] = true
 	return j
 }
 
-func (c *Catalog) endJIT(j *jit) {}
+// endJIT keeps the names of what was sampled. The lists may now be deleted, or
+// written over by another process with the same pid.
+func (c *Catalog) endJIT(j *jit) {
+	var sampled []uint64
+	for _, r := range j.regions {
+		sampled = append(sampled, r.absolute(r.sampled.sorted())...)
+		r.sampled = addressSet{}
+	}
+	j.regions, j.anonymous = nil, nil
+	if len(sampled) == 0 {
+		c.leaveJIT(j)
+		return
+	}
+	slices.Sort(sampled)
+	kept := sync.OnceValue(func() *listing { return j.list(sampled) })
+	j.mu.Lock()
+	j.kept = kept
+	j.mu.Unlock()
+	c.inBackground(func() { kept() }, func() { c.leaveJIT(j) })
+}
 
-func (j *jit) regionAround(address uint64) *jitRegion {
-	base := address &^ (jitRegionSize - 1)
+func (c *Catalog) leaveJIT(j *jit) {
+	for ; j != nil; j = j.parent {
+		j.users--
+		if j.users > 0 {
+			return
+		}
+		j.close()
+		c.letGo(j.tmp)
+		delete(c.jits, j)
+	}
+}
+
+func (j *jit) close() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.dump != nil {
+		j.dump.content.close()
+	}
+	j.follower = nil
+	if j.kept == nil {
+		j.kept = func() *listing { return new(listing) }
+	}
+}
+
+// A jitRegion is the source of a module of JIT code.
+type jitRegion struct {
+	jit *jit
+	region
+	sampled addressSet
+}
+
+// A region is an aligned GiB of memory.
+type region struct {
+	base   uint64
+	module *Module
+}
+
+func (r region) absolute(rel []uint32) []uint64 {
+	addresses := make([]uint64, len(rel))
+	for i, address := range rel {
+		addresses[i] = r.base + uint64(address)
+	}
+	return addresses
+}
+
+func (c *Catalog) regionAround(j *jit, address uint64) *jitRegion {
+	base := address &^ (regionSize - 1)
 	r := j.regions[base]
 	if r == nil {
-		// The serial tells apart processes that had one pid.
-		info := library.LibraryInfo{Name: "[jit]", Path: j.perfMapName(), DebugPath: fmt.Sprintf("%s#%d@%#x", j.perfMapName(), j.serial, base)}
-		r = &jitRegion{jit: j, base: base}
-		r.module = &Module{info, JIT, r}
+		// The serial tells apart the regions, and processes that had one pid.
+		info := library.LibraryInfo{Name: "[jit]", Path: j.perfMapPath(), Part: c.serial()}
+		r = &jitRegion{jit: j}
+		r.region = region{base, &Module{info, JIT, r}}
 		j.regions[base] = r
 	}
 	return r
 }
 
-func (r *jitRegion) rules(uint32, int64) (*unwind.Module, uint32) { return nil, 0 }
-func (r *jitRegion) place(m *Module, rel uint32) Place            { return Place{m, uint64(rel)} }
-
-func (r *jitRegion) name(l *Lookup) {
-	for j := r.jit; j != nil; j = j.parent {
-		// Most programs write no map, and a stray line costs little: neither earns a warning.
-		names, err := j.readPerfMap()
-		l.Tried = append(l.Tried, Attempt{j.perfMapName(), err})
-		if names != nil {
-			l.ask(names.Resolver(r.base))
-		}
+func (r *jitRegion) rules(rel uint32, t int64) *unwind.Module {
+	address := r.base + uint64(rel)
+	if rules := r.jit.follower.rulesAt(address, t); rules != nil {
+		return rules
 	}
+	return r.jit.anonymous
 }
 
-// perfMapName is the path as the process sees it.
-func (j *jit) perfMapName() string { return fmt.Sprintf("/tmp/perf-%d.map", j.perfMap.pid) }
+func (r *jitRegion) place(m *Module, rel uint32) Place {
+	r.sampled.add(rel)
+	return Place{m, uint64(rel)}
+}
 
-func (j *jit) readPerfMap() (*symtab.PerfMap, error) {
-	path := j.perfMapName()
-	if j.tmp != nil {
-		path = j.tmp.path + path[len("/tmp"):]
+func (r *jitRegion) name(l *Lookup) {
+	addresses := r.absolute(l.Addresses)
+	names := r.jit.names(addresses)
+	l.Tried, l.Err, l.listed = names.tried, names.err, names.found
+	r.jit.mu.Lock()
+	l.program = r.jit.program
+	r.jit.mu.Unlock()
+	l.histories = make([]history, len(addresses))
+	for i, address := range addresses {
+		l.histories[i] = names.histories[address]
 	}
-	f, err := safefile.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", j.perfMapName(), errors.Unwrap(err))
-	}
-	defer f.Close()
-	if stat, err := f.Stat(); err != nil || stat.ModTime().Before(j.perfMap.notBefore) {
-		return nil, fmt.Errorf("%s is left over from an earlier process", j.perfMapName())
-	}
-	return symtab.ParsePerfMap(f)
 }

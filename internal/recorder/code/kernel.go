@@ -4,19 +4,26 @@ import (
 	"slices"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/recorder/code/kallsyms"
 	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/internal/unwind"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/symtab"
 )
-
-const kernelName = "[kernel.kallsyms]"
 
 // kernel is the code of the kernel and its modules.
 type kernel struct {
 	described []perfevent.Mmap // by perf
-	loaded    bool
-	mappings  tables.Mappings // Delta is an index into parts
-	parts     []span
+	layout    kernelLayout     // nil until it is needed
 	last      span
+}
+
+// A kernelLayout says where the parts of a kernel are.
+type kernelLayout interface {
+	// spanAround returns the zero span for an address that it knows nothing of.
+	spanAround(address uint64) span
+	// wait returns when no symbols are being read.
+	wait()
 }
 
 // MapKernel takes note of a mapping of the kernel or a module. Only perf makes such records.
@@ -26,53 +33,94 @@ func (c *Catalog) MapKernel(m *perfevent.Mmap) {
 	c.kernel.described = append(c.kernel.described, kept)
 }
 
-// PrepareKernel does now what the first kernel frame would do otherwise, while the
-// rings might overflow.
+// PrepareKernel finds out whether the kernel's frames can have names, and starts to
+// fetch them. The first kernel frame would do so otherwise.
 func (c *Catalog) PrepareKernel() {
-	k := &c.kernel
-	if k.loaded {
+	if c.kernel.layout != nil {
 		return
 	}
-	k.loaded = true
-	libraries, err := c.options.Host.kernel(k.described)
+	var err error
+	c.kernel.layout, err = c.options.Host.kernel(c.kernel.described)
 	if err != nil {
-		c.warn(NoKernelNames, kernelName, err)
+		c.warn(NoKernelNames, kallsyms.ImageName, err)
 	}
-	for _, info := range libraries {
-		if r := info.AVMARange; r.Start < r.End && fits(r.Start-info.BaseAVMA, r.End-r.Start) {
-			k.mappings.Add(tables.Mapping{First: r.Start, Last: r.End - 1, Delta: uint64(len(k.parts))})
-			k.parts = append(k.parts, span{module: &Module{withoutAddresses(info), Kernel, kernelTable{}}, base: info.BaseAVMA})
-		}
-	}
+}
+
+// AwaitKernel is PrepareKernel, but waits for the names, so that Place.KernelFunction will not.
+func (c *Catalog) AwaitKernel() {
+	c.PrepareKernel()
+	c.kernel.layout.wait()
 }
 
 func (c *Catalog) kernelPlace(address uint64) Place {
 	k := &c.kernel
 	if address-k.last.start >= k.last.size {
 		c.PrepareKernel()
-		around, mapped := k.mappings.Around(address)
-		if !mapped {
-			return Place{unknownKernel, address}
-		}
-		k.last = k.parts[around.Delta]
-		k.last.start, k.last.size = around.First, around.Last-around.First+1
+		k.last = k.layout.spanAround(address)
 	}
-	return Place{k.last.module, address - k.last.base}
+	if k.last.module == nil {
+		return Place{unknownKernel, address}
+	}
+	return k.last.module.source.place(k.last.module, uint32(address-k.last.base))
 }
 
 // KernelFunction returns the name of the kernel's function at p, or "" if it is not
 // known or p is not in the kernel.
 func (p Place) KernelFunction() string {
-	if p.Module == nil || p.Module.Kind != Kernel {
+	if p.Module == nil {
 		return ""
 	}
-	symbol, _ := p.Module.Info.SymbolTable.Lookup(uint32(p.Address))
-	return symbol.Name
+	if source, ok := p.Module.source.(interface{ functionAt(rel uint32) string }); ok {
+		return source.functionAt(uint32(p.Address))
+	}
+	return ""
 }
 
-// kernelTable is the source of kernel code whose library holds its symbols.
-type kernelTable struct{}
+// A fixedKernel is one whose parts stay where they are.
+type fixedKernel struct {
+	mappings tables.Mappings // Delta is an index into parts
+	parts    []span
+}
 
-func (kernelTable) rules(uint32, int64) (*unwind.Module, uint32) { return nil, 0 }
-func (kernelTable) place(m *Module, rel uint32) Place            { return Place{m, uint64(rel)} }
-func (kernelTable) name(*Lookup)                                 {}
+// add replaces what is in the range of a part. symbols may be nil, or return nil.
+func (k *fixedKernel) add(info library.LibraryInfo, symbols func() kallsyms.Table) {
+	if r := info.AVMARange; r.Start < r.End && fits(r.Start-info.BaseAVMA, r.End-r.Start) {
+		k.mappings.Add(tables.Mapping{First: r.Start, Last: r.End - 1, Delta: uint64(len(k.parts))})
+		k.parts = append(k.parts, kernelSpan(info, symbols))
+	}
+}
+
+func (k *fixedKernel) spanAround(address uint64) span {
+	around, mapped := k.mappings.Around(address)
+	if !mapped {
+		return span{}
+	}
+	part := k.parts[around.Delta]
+	part.start, part.size = around.First, around.Last-around.First+1
+	return part
+}
+
+func (*fixedKernel) wait() {}
+
+func kernelSpan(info library.LibraryInfo, symbols func() kallsyms.Table) span {
+	r := info.AVMARange
+	return span{r.Start, r.End - r.Start, &Module{withoutAddresses(info), Kernel, &kernelPart{symbols}}, info.BaseAVMA}
+}
+
+// A kernelPart is the source of kernel code that stays where it is.
+type kernelPart struct{ symbols func() kallsyms.Table }
+
+func (*kernelPart) rules(uint32, int64) *unwind.Module { return nil }
+func (*kernelPart) place(m *Module, rel uint32) Place  { return Place{m, uint64(rel)} }
+func (p *kernelPart) functionAt(rel uint32) string     { return p.symbolAt(rel).Name }
+
+func (p *kernelPart) name(l *Lookup) {
+	l.fill(func(i int) symtab.Resolution { return symtab.Resolution{Symbol: p.symbolAt(l.Addresses[i])} })
+}
+
+func (p *kernelPart) symbolAt(rel uint32) (symbol symtab.Symbol) {
+	if p.symbols != nil && p.symbols() != nil {
+		symbol, _ = p.symbols().Lookup(rel)
+	}
+	return symbol
+}

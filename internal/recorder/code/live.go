@@ -3,6 +3,7 @@ package code
 import (
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/perf/procfs"
+	"github.com/fxprof/fxprof/internal/recorder/code/kallsyms"
 	"github.com/fxprof/fxprof/library"
 )
 
@@ -28,7 +30,17 @@ func (live) buildID(m *perfevent.Mmap) []byte { return m.BuildID }
 func (live) filesChange() bool                { return true }
 func (live) vdso() []byte                     { return ownVDSO() }
 
-func (live) kernel([]perfevent.Mmap) ([]library.LibraryInfo, error) { return kernelLibraries() }
+func (live) kernel([]perfevent.Mmap) (kernelLayout, error) {
+	running, err := kallsyms.Open("")
+	if err != nil {
+		return new(fixedKernel), err
+	}
+	return newLiveKernel(running), nil
+}
+
+func (h live) dumpCandidates(m *perfevent.Mmap, path string, _ []string) []candidate {
+	return h.candidates(m, fileID{path: path}, nil)
+}
 
 func (live) candidates(m *perfevent.Mmap, id fileID, _ []string) []candidate {
 	if id.path == vdsoName {
@@ -49,8 +61,8 @@ func (h live) checkAge(modified time.Time, m *perfevent.Mmap) (doubt, mismatch e
 	return nil, nil
 }
 
-func (h live) perfMap(pid int, started int64) perfMapPlace {
-	place := perfMapPlace{pid: procfs.InnerPID(pid)}
+func (h live) jitPlace(pid int, started int64) jitPlace {
+	place := jitPlace{pid: procfs.InnerPID(pid), monotonic: true}
 	tmp := procfs.Path(pid, "root/tmp")
 	theirs, err := os.Stat(tmp)
 	if ours, _ := os.Stat("/tmp"); err == nil && !os.SameFile(theirs, ours) {
@@ -71,18 +83,7 @@ func (live) language(pid int) library.Language {
 	return library.DetectLanguage(file)
 }
 
-func (live) memory(pid int, address uint64, size int) []byte {
-	memory, err := os.Open(procfs.Path(pid, "mem"))
-	if err != nil {
-		return nil
-	}
-	defer memory.Close()
-	data := make([]byte, size)
-	if _, err := memory.ReadAt(data, int64(address)); err != nil {
-		return nil
-	}
-	return data
-}
+func (live) memory(pid int) io.ReaderAt { return processMemory(pid) }
 
 func (live) executableRanges(pid int) (ranges []library.Range) {
 	mappings, _ := procfs.Mappings(pid)
@@ -114,8 +115,20 @@ func ownVDSO() []byte {
 	mappings, _ := procfs.Mappings(os.Getpid())
 	for _, m := range mappings {
 		if m.Path == vdsoName {
-			return live{}.memory(os.Getpid(), m.Start, int(m.End-m.Start))
+			return readMemory(processMemory(os.Getpid()), m.Start, int(m.End-m.Start))
 		}
 	}
 	return nil
+}
+
+// readMemory returns nil unless it can read all the bytes. memory may be nil.
+func readMemory(memory io.ReaderAt, address uint64, size int) []byte {
+	if memory == nil {
+		return nil
+	}
+	data := make([]byte, size)
+	if n, _ := memory.ReadAt(data, int64(address)); n < size {
+		return nil
+	}
+	return data
 }

@@ -20,10 +20,16 @@ type Lookup struct {
 	Answers []symtab.Resolution // one for each address
 	Tried   []Attempt
 	Err     error // why names are missing
+
+	handle library.Handle
+	kind   Kind
+	// Code that comes and goes has a history for each address in place of an answer.
+	histories []history
+	program   program // that made the JIT code
+	listed    bool    // it has a jitdump or a perf map
 }
 
-// NewLookup returns a Lookup without answers.
-func NewLookup(info library.LibraryInfo, addresses []uint32) *Lookup {
+func newLookup(info library.LibraryInfo, addresses []uint32) *Lookup {
 	return &Lookup{Library: info, Addresses: addresses, Answers: make([]symtab.Resolution, len(addresses))}
 }
 
@@ -41,19 +47,13 @@ func (l *Lookup) FromFiles(search object.Search) error {
 	return err
 }
 
+// resolve takes from a binary the answers that are still missing.
 func (l *Lookup) resolve(binary *object.Binary) {
-	l.ask(binary)
-	l.Err = cmp.Or(l.Err, binary.Damage())
-}
-
-// ask takes from a resolver the answers that are still missing.
-func (l *Lookup) ask(r symtab.Resolver) {
-	answers, err := r.Resolve(l.Addresses)
-	if err != nil {
-		l.Err = cmp.Or(l.Err, err)
-		return
+	answers, err := binary.Resolve(l.Addresses)
+	if err == nil {
+		l.fill(func(i int) symtab.Resolution { return answers[i] })
 	}
-	l.fill(func(i int) symtab.Resolution { return answers[i] })
+	l.Err = cmp.Or(l.Err, err, binary.Damage())
 }
 
 func (l *Lookup) fill(answer func(i int) symtab.Resolution) {

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"runtime"
@@ -36,4 +37,20 @@ func isScarce(file *os.File) bool {
 	var limit unix.Rlimit
 	reserve := uint64(8 + 2*runtime.GOMAXPROCS(0))
 	return unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil && uint64(file.Fd())+reserve > limit.Cur
+}
+
+// processMemory reads the process with that pid at its own addresses, without holding a descriptor.
+type processMemory int
+
+func (pid processMemory) ReadAt(p []byte, address int64) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	local := []unix.Iovec{{Base: &p[0]}}
+	local[0].SetLen(len(p))
+	n, err := unix.ProcessVMReadv(int(pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(p)}}, 0)
+	if err == nil && n < len(p) {
+		err = io.EOF
+	}
+	return max(n, 0), err
 }

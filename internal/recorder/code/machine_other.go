@@ -3,6 +3,7 @@
 package code
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 )
@@ -18,3 +19,7 @@ func inodeOf(fs.FileInfo) uint64           { return 1<<64 - 1 }
 func linksOf(fs.FileInfo) uint64           { return 1 }
 func generationOf(*os.File) (uint32, bool) { return 0, false }
 func isScarce(*os.File) bool               { return false }
+
+type processMemory int
+
+func (processMemory) ReadAt([]byte, int64) (int, error) { return 0, errors.ErrUnsupported }

@@ -27,9 +27,8 @@ type Module struct {
 
 // A source is what is behind a Module.
 type source interface {
-	// rules returns the unwind rules for a relative address at a time, which may be
-	// nil, and the address as they count it.
-	rules(rel uint32, t int64) (*unwind.Module, uint32)
+	// rules returns the unwind rules for a relative address at a time, or nil.
+	rules(rel uint32, t int64) *unwind.Module
 	// place returns what a stack that holds the address will show.
 	place(m *Module, rel uint32) Place
 	// name answers what it can of a Lookup. Any goroutine may call it.
@@ -49,8 +48,9 @@ type Place struct {
 
 // A Stack belongs to no profile, and means the same whatever is mapped later.
 type Stack struct {
-	Places    []Place // root first
-	Truncated bool    // the real root was not reached
+	Places    []Place    // root first
+	Truncated bool       // the real root was not reached
+	End       unwind.End // why not
 }
 
 func withoutAddresses(info library.LibraryInfo) library.LibraryInfo {

@@ -3,6 +3,7 @@ package code
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -71,9 +72,20 @@ func (h Past) vdso() []byte {
 	return nil
 }
 
+func (Past) dumpCandidates(_ *perfevent.Mmap, dump string, symbolDirs []string) []candidate {
+	ways := []candidate{{path: dump}}
+	for _, dir := range symbolDirs {
+		ways = append(ways, candidate{path: filepath.Join(dir, path.Base(dump))})
+	}
+	return ways
+}
+
+func (h Past) jitPlace(pid int, _ int64) jitPlace {
+	return jitPlace{pid: pid, notAfter: h.Written, monotonic: h.Monotonic}
+}
+
 func (Past) filesChange() bool                              { return false }
-func (Past) perfMap(pid int, _ int64) perfMapPlace          { return perfMapPlace{pid: pid} }
 func (Past) language(int) library.Language                  { return "" }
-func (Past) memory(int, uint64, int) []byte                 { return nil }
+func (Past) memory(int) io.ReaderAt                         { return nil }
 func (Past) executableRanges(int) []library.Range           { return nil }
 func (Past) executable(int) (*perfevent.Mmap, uint64, bool) { return nil, 0, false }

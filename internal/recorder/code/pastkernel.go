@@ -1,34 +1,32 @@
 package code
 
 import (
+	"cmp"
 	"errors"
 	"path"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/recorder/code/kallsyms"
 	"github.com/fxprof/fxprof/library"
 )
 
 // kernel uses the running kernel's symbols if it is the same build. It may have
 // been started anew, and then lies elsewhere, as do its modules.
-func (h Past) kernel(mappings []perfevent.Mmap) ([]library.LibraryInfo, error) {
+func (h Past) kernel(mappings []perfevent.Mmap) (kernelLayout, error) {
 	then, ok := h.describeKernel(mappings)
 	if !ok {
-		return nil, errors.New("the recording does not say where the kernel was")
+		return new(fixedKernel), errors.New("the recording does not say where the kernel was")
 	}
 	if !h.isRunning(then.core.CodeID) {
 		return then.unnamed(), errors.New("the recording is not known to be of the kernel that is running")
 	}
-	now, err := kernelLibraries()
+	layout, err := then.withSymbols()
 	if err != nil {
 		return then.unnamed(), err
 	}
-	anchor, err := kernelAddressOf(then.anchorName)
-	if err != nil {
-		return then.unnamed(), err
-	}
-	return then.withSymbols(now, anchor)
+	return layout, nil
 }
 
 func (h Past) isRunning(id library.CodeID) bool {
@@ -36,8 +34,7 @@ func (h Past) isRunning(id library.CodeID) bool {
 		release, _ := Uname()
 		return h.Release != "" && h.Release == release
 	}
-	_, running := idsFromNotes(kernelNotes)
-	return id == running
+	return id == kallsyms.BuildID()
 }
 
 // A recordedKernel is what a perf.data says about its kernel.
@@ -51,7 +48,7 @@ type recordedKernel struct {
 
 func (h Past) describeKernel(mappings []perfevent.Mmap) (k recordedKernel, ok bool) {
 	for _, m := range mappings {
-		anchorName, isCore := strings.CutPrefix(m.Path, kernelName)
+		anchorName, isCore := strings.CutPrefix(m.Path, kallsyms.ImageName)
 		if !isCore {
 			k.modules = append(k.modules, h.describeModule(m))
 			continue
@@ -62,8 +59,8 @@ func (h Past) describeKernel(mappings []perfevent.Mmap) (k recordedKernel, ok bo
 		if m.Offset == 0 && start < 1<<30 || start >= m.End {
 			continue
 		}
-		m.Path = kernelName
-		k.core, k.anchorName, k.anchor, ok = unopened(kernelName, kernelName, h.buildID(&m)), anchorName, m.Offset, true
+		m.Path = kallsyms.ImageName
+		k.core, k.anchorName, k.anchor, ok = unopened(kallsyms.ImageName, kallsyms.ImageName, h.buildID(&m)), anchorName, m.Offset, true
 		k.core.BaseAVMA, k.core.AVMARange = start, library.Range{Start: start, End: start + min(m.End-start, 1<<30)}
 	}
 	return k, ok
@@ -78,39 +75,59 @@ func (h Past) describeModule(m perfevent.Mmap) library.LibraryInfo {
 	return info
 }
 
-// unnamed returns the libraries without symbols. The modules come last, as the
+// unnamed returns the parts without symbols. The modules come last, as the
 // kernel's range may be too large.
-func (k recordedKernel) unnamed() []library.LibraryInfo {
+func (k recordedKernel) unnamed() *fixedKernel {
 	if k.anchorName != "_text" {
 		// A vmlinux counts from _text, and would give these addresses wrong names.
 		k.core.DebugID, k.core.CodeID = library.DebugID{}, library.CodeID{}
 	}
-	return append([]library.LibraryInfo{k.core}, k.modules...)
+	layout := new(fixedKernel)
+	layout.add(k.core, nil)
+	for _, m := range k.modules {
+		layout.add(m, nil)
+	}
+	return layout
 }
 
-// withSymbols moves the running kernel, whose anchor is at an address, to where it
-// lay. A module has symbols if it has neither moved nor been built anew.
-// BPF programs come and go, so they are left out.
-func (k recordedKernel) withSymbols(now []library.LibraryInfo, anchor uint64) ([]library.LibraryInfo, error) {
+// withSymbols moves the running kernel to where it lay. A module has symbols if it
+// has neither moved nor been built anew. BPF programs come and go, so they are left out.
+func (k recordedKernel) withSymbols() (*fixedKernel, error) {
 	const alignment = 1 << 16 // of any kernel's image
+	running, err := kallsyms.Open("")
+	if err != nil {
+		return nil, err
+	}
+	anchor, err := running.AddressOf(k.anchorName)
+	if err != nil {
+		return nil, err
+	}
 	shift := k.anchor - anchor
 	if shift%alignment != 0 {
-		return k.unnamed(), errors.New("the kernel lay elsewhere than it does now")
+		return nil, errors.New("the kernel lay elsewhere than it does now")
 	}
-	var then []library.LibraryInfo
-	for _, info := range now {
-		if info.Name == kernelName {
-			then = append(then, shifted(info, shift))
-		}
+	read := sync.OnceValues(running.Read)
+	if running.Image() == nil {
+		_, err = read()
 	}
+	image := running.Image()
+	if image == nil {
+		return nil, cmp.Or(err, errors.New("the kernel lists no functions of its own"))
+	}
+	layout := new(fixedKernel)
+	layout.add(shifted(image.Info, shift), func() kallsyms.Table { return image.Symbols })
 	for _, m := range k.modules {
-		i := slices.IndexFunc(now, func(info library.LibraryInfo) bool { return info.Name == m.Name })
-		if i >= 0 && now[i].BaseAVMA == m.BaseAVMA && (m.CodeID == now[i].CodeID || m.CodeID == library.CodeID{}) {
-			m = now[i]
-		}
-		then = append(then, m)
+		layout.add(m, sync.OnceValue(func() kallsyms.Table {
+			loaded, _ := read() // Without them, the module has no names.
+			for _, now := range loaded {
+				if now.Info.Name == m.Name && now.Info.BaseAVMA == m.BaseAVMA && (m.CodeID == now.Info.CodeID || m.CodeID == library.CodeID{}) {
+					return now.Symbols
+				}
+			}
+			return nil
+		}))
 	}
-	return then, nil
+	return layout, nil
 }
 
 func shifted(info library.LibraryInfo, by uint64) library.LibraryInfo {

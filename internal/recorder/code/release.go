@@ -39,7 +39,7 @@ type sweeper struct {
 	open    []*file
 	stale   []staleMapping // found by the last sweep
 	last    int64
-	backlog chan *directory // has room for each release that is under way
+	backlog chan func() // has room for what follows each release that is under way
 	pending int
 }
 
@@ -124,24 +124,24 @@ func (c *Catalog) release(f *file) {
 	if c.files[f.id] == f {
 		delete(c.files, f.id)
 	}
-	c.inBackground(f.root, func() {
+	c.inBackground(func() {
 		f.keepSampledNames()
 		f.close()
-	})
+	}, func() { c.letGo(f.root) })
 }
 
-// inBackground does work that would keep the rings from being drained, and then
-// lets a directory go.
-func (c *Catalog) inBackground(dir *directory, work func()) {
+// inBackground does work that would keep the rings from being drained, and has the
+// Catalog's goroutine call then some time after it.
+func (c *Catalog) inBackground(work, then func()) {
 	s := &c.sweeper
 	if s.backlog == nil {
-		s.backlog = make(chan *directory, maxBacklog)
+		s.backlog = make(chan func(), maxBacklog)
 	}
 	c.collectReleased(maxBacklog - 1)
 	s.pending++
 	c.background.Go(func() {
 		work()
-		s.backlog <- dir
+		s.backlog <- then
 	})
 }
 
@@ -150,14 +150,15 @@ func (c *Catalog) inBackground(dir *directory, work func()) {
 func (c *Catalog) collectReleased(atMost int) {
 	s := &c.sweeper
 	for ; s.pending > atMost || len(s.backlog) > 0; s.pending-- {
-		c.letGo(<-s.backlog)
+		then := <-s.backlog
+		then()
 	}
 }
 
 func (f *file) keepSampledNames() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	l := NewLookup(f.module.Info, f.sampled.sorted())
+	l := newLookup(f.module.Info, f.sampled.sorted())
 	if len(l.Addresses) == 0 || f.binary == nil {
 		return
 	}

@@ -46,7 +46,7 @@ func (s *Space) isStillThere(p placement) bool {
 		return false
 	}
 	want := file.From(file.Base+start-p.base, min(p.End-start, compared))
-	return len(want) > 0 && bytes.Equal(want, s.catalog.options.Host.memory(s.pid, start, len(want)))
+	return len(want) > 0 && bytes.Equal(want, readMemory(s.catalog.options.Host.memory(s.pid), start, len(want)))
 }
 
 // findExecutable is for a process that we attached to after it had moved all its

@@ -19,6 +19,7 @@ type Space struct {
 	layout     *layout
 	executable placement // spans all its code; its file is nil until it is known
 	jit        *jit      // nil until there is anonymous code
+	program    program
 
 	last span // most frames are in the same library as the one before
 }
@@ -44,6 +45,7 @@ func (s *Space) Fork(pid int, t int64) *Space {
 	child.layout = s.layout
 	child.layout.sharers++
 	child.setExecutable(s.executable)
+	child.program = s.program
 	if s.jit != nil {
 		child.jit = child.newJIT(s.jit)
 	}
@@ -72,6 +74,14 @@ func (s *Space) Language() library.Language {
 	return s.executable.file.binary.Language()
 }
 
+// Executable returns the module of the process's executable, or nil.
+func (s *Space) Executable() *Module {
+	if s.executable.file == nil {
+		return nil
+	}
+	return s.executable.file.module
+}
+
 // RunsPureGo reports whether the executable is a Go program without C code, and
 // whether the executable is known at all.
 func (s *Space) RunsPureGo() (pure, known bool) {
@@ -87,6 +97,9 @@ func (s *Space) Map(m *perfevent.Mmap) (name string) {
 	filePath, r := strings.TrimSuffix(m.Path, deletedSuffix), library.Range{Start: m.Start, End: m.End}
 	switch {
 	case m.Start >= m.End || filePath == "[vsyscall]":
+		return ""
+	case isDump(filePath):
+		s.mapDump(m, filePath)
 		return ""
 	case isAnonymous(filePath):
 		s.mapAnonymous(r)
@@ -104,6 +117,7 @@ func (s *Space) Map(m *perfevent.Mmap) (name string) {
 	if s.executable.file == nil && filePath != vdsoName {
 		s.setExecutable(p.wholeCode())
 	}
+	s.noteProgram(path.Base(filePath))
 	return path.Base(filePath)
 }
 
@@ -145,7 +159,7 @@ func (s *Space) spanAround(address uint64) span {
 	if p.file != nil {
 		return span{around.First, around.Last - around.First + 1, p.file.module, p.base}
 	}
-	region := s.jit.regionAround(address)
-	start, last := max(around.First, region.base), min(around.Last, region.base+jitRegionSize-1)
+	region := s.catalog.regionAround(s.jit, address)
+	start, last := max(around.First, region.base), min(around.Last, region.base+regionSize-1)
 	return span{start, last - start + 1, region.module, region.base}
 }

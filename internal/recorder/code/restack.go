@@ -1,0 +1,112 @@
+package code
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// A restacker names the frames of code that comes and goes. What such an address
+// means depends on the time, and compilers list their code only after it has run.
+// So a recording holds plain addresses, and here each sample gets a new stack.
+type restacker struct {
+	profile *profile.Profile
+	epoch   int64
+	lookups map[library.Handle]*Lookup // those with histories
+
+	// Samples come in order of time, so the latest translation mostly holds still.
+	stacks  map[profile.Stack]translated[profile.Stack]
+	frames  map[frame.Frame]translated[frame.Frame]
+	changed bool
+
+	samples int
+	unnamed map[*Lookup]int // the samples that have a frame without a name from it
+}
+
+type translated[T any] struct {
+	value   T
+	during  period
+	unnamed *Lookup // of a frame that is left without a name, or nil
+}
+
+func newRestacker(p *profile.Profile, epoch int64, lookups map[library.Handle]*Lookup) *restacker {
+	return &restacker{
+		profile: p, epoch: epoch, lookups: lookups, unnamed: map[*Lookup]int{},
+		stacks: map[profile.Stack]translated[profile.Stack]{}, frames: map[frame.Frame]translated[frame.Frame]{},
+	}
+}
+
+func (r *restacker) run() {
+	for th := range r.profile.Threads() {
+		th.ReplaceStacks(func(t time.Duration, s profile.Stack) profile.Stack {
+			named := r.stack(th.Process(), s, r.epoch+int64(t))
+			r.samples++
+			if named.unnamed != nil {
+				r.unnamed[named.unnamed]++
+			}
+			return named.value
+		})
+	}
+}
+
+func (r *restacker) stack(proc *profile.Process, s profile.Stack, t int64) translated[profile.Stack] {
+	if s == (profile.Stack{}) {
+		return translated[profile.Stack]{during: always}
+	}
+	known := r.stacks[s]
+	if known.during.has(t) {
+		return known
+	}
+	callers, leaf := r.profile.SplitStack(s)
+	known = r.stack(proc, callers, t)
+	top := r.frame(leaf, t)
+	if known.value == callers && top.value == leaf {
+		known.value = s
+	} else {
+		known.value = proc.ExtendStack(known.value, top.value)
+	}
+	known.during = known.during.and(top.during)
+	if top.unnamed != nil {
+		known.unnamed = top.unnamed
+	}
+	r.stacks[s] = known
+	return known
+}
+
+func (r *restacker) frame(f frame.Frame, t int64) translated[frame.Frame] {
+	known := r.frames[f]
+	if known.during.has(t) {
+		return known
+	}
+	known = translated[frame.Frame]{value: f, during: always}
+	old := r.profile.DescribeFrame(f)[0]
+	if l := r.lookups[old.Library]; l != nil && !old.HasName() {
+		var named *function
+		if i, ok := slices.BinarySearch(l.Addresses, old.Address); ok {
+			named, known.during = l.histories[i].at(t)
+		}
+		if named == nil {
+			known.unnamed = l
+		} else {
+			known.value, r.changed = r.intern(named, old, l.kind), true
+		}
+	}
+	r.frames[f] = known
+	return known
+}
+
+func (r *restacker) intern(named *function, old profile.FrameInfo, kind Kind) frame.Frame {
+	info := named.frame
+	info.Category = category(r.profile, kind)
+	if named.tier != "" {
+		info.Category = r.profile.InternSubcategory(info.Category, named.tier)
+	}
+	info.Library = old.Library
+	if named.library != nil {
+		info.Library = internLibrary(r.profile, *named.library, kind)
+	}
+	return r.profile.InternFrame(info)
+}

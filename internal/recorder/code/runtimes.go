@@ -1,0 +1,124 @@
+package code
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// jitFunction returns the frame at an address of a function that a compiler has
+// listed. It takes the tier out of the name, so that the tiers are one function.
+func jitFunction(symbol symtab.Symbol, address uint64) function {
+	symbol.Name = strings.ToValidUTF8(strings.Clone(symbol.Name), "\uFFFD")
+	f := function{frame: profile.FrameInfo{Function: symtab.Demangle(symbol.Name), Address: uint32(address % regionSize), Symbol: symbol}}
+	if parts := v8Name().FindStringSubmatch(symbol.Name); parts != nil {
+		f.describeV8(parts[1], parts[2])
+	} else if parts := dotnetName().FindStringSubmatch(symbol.Name); parts != nil {
+		f.frame.Function, f.tier = parts[1], parts[2]
+	} else if parts := pythonName().FindStringSubmatch(symbol.Name); parts != nil {
+		f.frame.File, f.frame.JS = parts[1], true
+	}
+	return f
+}
+
+// These are compiled when they are first needed, as most programs have no JIT code.
+var (
+	// As in "JS:*fib /app/main.js:3:13". An o marks code for on-stack replacement.
+	v8Name     = lazyRegexp(`(?s)^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):(?:o?([~^+*])'?)?(.*)$`)
+	v8Position = lazyRegexp(`^(?:[gs]et )?\S* (.+):(\d{1,9}):(\d{1,9})$`)
+	wasmName   = lazyRegexp(`^(.+)-(liftoff|turbofan)$`)
+	v8Tiers    = map[string]string{"~": "Interpreter", "^": "Baseline", "+": "Maglev", "*": "Turbofan", "liftoff": "Liftoff", "turbofan": "Turbofan"}
+
+	// As in "int32 [app] Program::Fib(int32)[OptimizedTier1]".
+	dotnetName = lazyRegexp(`^(.+::.+\))\[(QuickJitted|MinOptJitted|Optimized\w*|Instrumented\w*|Tier\w+|PreJIT|ReadyToRun)\]$`)
+
+	// As in "py::Tree.walk:/app/tree.py".
+	pythonName = lazyRegexp(`^py::[^:]*:(.+)$`)
+)
+
+func lazyRegexp(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+func (f *function) describeV8(mark, name string) {
+	if parts := v8Position().FindStringSubmatch(name); parts != nil {
+		f.frame.File = strings.TrimPrefix(parts[1], "file://")
+		f.frame.StartLine, _ = strconv.Atoi(parts[2])
+		f.frame.StartColumn, _ = strconv.Atoi(parts[3])
+	} else if parts := wasmName().FindStringSubmatch(name); parts != nil {
+		name, mark = parts[1], parts[2]
+	}
+	if name == "" || name[0] == ' ' {
+		name = "(anonymous)" + name
+	}
+	f.frame.Function, f.frame.JS, f.tier = name, true, v8Tiers[mark]
+}
+
+// A program is what advice about JIT code needs to know of a process.
+type program struct {
+	name   string // of its executable
+	advice string // for the runtime that it has mapped, if that is known
+}
+
+const (
+	nodeAdvice   = "run Node with --perf-prof or --perf-basic-prof"
+	pythonAdvice = "run Python with -X perf_jit or -X perf"
+)
+
+// runtimes has the advice for the runtime in a file, by the start of the file's name.
+var runtimes = []struct{ file, advice string }{
+	{"node", nodeAdvice},
+	{"libnode.so", nodeAdvice},
+	{"libjvm.so", `run Java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run "jcmd PID Compiler.perfmap" before the recording ends`},
+	{"python", pythonAdvice},
+	{"libpython", pythonAdvice},
+	{"libcoreclr.so", "run .NET with DOTNET_PerfMapEnabled=1 in its environment"},
+}
+
+// noteProgram takes the name of each file that the process maps.
+func (s *Space) noteProgram(fileName string) {
+	s.program.name = cmp.Or(s.program.name, fileName)
+	for _, r := range runtimes {
+		if strings.HasPrefix(fileName, r.file) && s.program.advice == "" {
+			s.program.advice = r.advice
+		}
+	}
+	if s.jit != nil {
+		s.jit.mu.Lock()
+		defer s.jit.mu.Unlock()
+		s.jit.program = s.program
+	}
+}
+
+// adviseOnJIT warns of each program whose JIT code lacks names in 2% of the samples or more.
+func (c *Catalog) adviseOnJIT(lookups []*Lookup, unnamed map[*Lookup]int, samples int) {
+	type cause struct {
+		program
+		listed bool
+	}
+	counts := map[cause]int{}
+	for l, count := range unnamed {
+		if l.kind == JIT && l.Err == nil {
+			counts[cause{l.program, l.listed}] += count
+		}
+	}
+	for _, l := range lookups {
+		why := cause{l.program, l.listed}
+		if l.kind != JIT || counts[why]*50 < samples || counts[why] == 0 {
+			continue
+		}
+		err := errors.New(cmp.Or(why.advice, "have its runtime write a jitdump or /tmp/perf-PID.map"))
+		if why.listed {
+			err = fmt.Errorf("its list lacks code that is in %d%% of the samples; a runtime may not write all of it until it ends", 100*counts[why]/samples)
+		}
+		c.warn(UnnamedJIT, cmp.Or(why.name, "a process"), err)
+		delete(counts, why)
+	}
+}
