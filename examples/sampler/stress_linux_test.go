@@ -115,13 +115,13 @@ func TestSomeCPUs(t *testing.T) {
 	// The command leaves the only CPU that the sampler may use.
 	atLeast(t, profiletest.Weights(record(t, taskset, "-c", "1", program, "200").under("taskset -pc 0 $$ >/dev/null").expect(0).profile()), ";main;", 140)
 
-	// The sampler is told that the first is offline.
-	r := record(t, program, "200").under("taskset -pc 1 $$ >/dev/null; echo 1 >online; mount --bind online /sys/devices/system/cpu/online")
+	// A container may be shown a list of CPUs that leaves out the one that the command runs on.
+	r := record(t, program, "200").under("taskset -pc 1 $$ >/dev/null; echo 0,4000 >online; mount --bind online /sys/devices/system/cpu/online")
 	needRoot(t)
 	r.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 	p := r.expect(0).profile()
 	atLeast(t, profiletest.Weights(p), ";main;", 140)
-	testenv.Equal(t, "CPUs", p.Options().LogicalCPUs, 1)
+	testenv.Equal(t, "CPUs", p.Options().LogicalCPUs, runtime.NumCPU())
 }
 
 func manyStacks(n int) []byte {

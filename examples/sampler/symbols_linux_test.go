@@ -102,6 +102,6 @@ func TestBOLTedBinaries(t *testing.T) {
 	atLeast(t, lines, `^program rare_work bolt\.c:(8|9)$`, 5)
 	atLeast(t, lines, `^program work bolt\.c:(17|18)$`, 5)
 
-	record(t, "--bolt-original", compile(t, "split"), optimized).expect(0, "--bolt-original was not used", "was not made from")
-	record(t, "--bolt-original", "missing", optimized).expect(1, "--bolt-original: open")
+	record(t, "--bolt-original", compile(t, "split"), optimized).expect(0, "from before BOLT was not used", "check --bolt-original", "was not made from")
+	record(t, "--bolt-original", "missing", optimized).expect(1, "--bolt-original: stat")
 }

@@ -2,12 +2,14 @@ package perfevent
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fxprof/fxprof/internal/perf/procfs"
 )
 
 // bitBuildID asks for build ids in mmap records. x/sys has no name for it.
@@ -17,30 +19,28 @@ const bitBuildID = 1 << 34
 const sideRecords = unix.PerfBitMmap | unix.PerfBitMmap2 | bitBuildID | unix.PerfBitComm | unix.PerfBitCommExec |
 	unix.PerfBitTask | unix.PerfBitContextSwitch
 
-const sampleFields = hasTID | hasTime | hasCallchain | hasID | hasPeriod | hasRegisters | hasStack
+const sampleFields = unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_CALLCHAIN | unix.PERF_SAMPLE_ID |
+	unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
 
 // Without privilege both are needed: some kernels refuse a callchain with only the first.
 const userOnly = unix.PerfBitExcludeKernel | unix.PerfBitExcludeCallchainKernel
 
-// Config says what to sample.
-type Config struct {
-	Interval  time.Duration // of a thread's CPU time between its samples
-	Registers uint64        // the mask of those to copy
-	StackSize int           // how many bytes of the user stack to copy
-	// AtSwitches asks for a sample each time that a thread leaves its CPU too.
-	// It is granted along with kernel stacks.
-	AtSwitches bool
-}
-
 // ringSize aims to hold 0.4 s of one busy CPU's samples. At the usual rate, the
 // smallest holds 4 s: among a thousand threads, we may wait that long for our turn.
 func (c Config) ringSize(cpus int) int {
-	const withoutStack, smallest, allRings = 512, 4 << 20, 128 << 20
-	largest := min(max(allRings/cpus, 2<<20), 16<<20)
-	wanted := min(max((withoutStack+c.StackSize)*int(400*time.Millisecond/c.Interval), smallest), largest)
-	if c.AtSwitches {
-		wanted = largest // there is no telling how often threads will switch
+	const withoutStack, smallest, usual, largest, allRings = 512, 4 << 20, 16 << 20, 64 << 20, 128 << 20
+	wanted := 0
+	for _, e := range c.Events {
+		if e.IsSteady() {
+			wanted += min((withoutStack+e.StackSize)*int(400*time.Millisecond/c.Interval), usual)
+		} else {
+			wanted = largest // such events come in storms
+		}
 	}
+	if c.WaitStackSize > 0 {
+		wanted = max(wanted, usual) // there is no telling how often threads will switch
+	}
+	wanted = min(max(wanted, smallest), largest, max(allRings/cpus, 2<<20))
 	return 1 << bits.Len(uint(wanted-1))
 }
 
@@ -52,22 +52,20 @@ func (c Config) wakeMark(cpus int) uint32 {
 	return uint32(max(min(uint64(c.ringSize(cpus)), lockable.Cur/uint64(cpus))/8, minRing/2))
 }
 
-// attr returns the best event that the kernel grants this user, with everything switched on.
-func (c Config) attr(cpus int) (*unix.PerfEventAttr, error) {
-	attr := &unix.PerfEventAttr{
-		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_CPU_CLOCK, Sample: uint64(c.Interval),
+// baseAttr returns the most that the kernel grants this user, as an event that only has side records.
+func (c Config) baseAttr(cpus int) (unix.PerfEventAttr, error) {
+	attr := unix.PerfEventAttr{
+		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_DUMMY, Sample: 1,
 		Sample_type: sampleFields, Read_format: unix.PERF_FORMAT_LOST, Clockid: unix.CLOCK_MONOTONIC,
-		Sample_regs_user: c.Registers, Sample_stack_user: uint32(c.StackSize),
-		Wakeup: c.wakeMark(cpus),
-		Bits: unix.PerfBitDisabled | unix.PerfBitInherit | unix.PerfBitExcludeHv | unix.PerfBitWatermark |
-			sideRecords | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID,
+		Sample_regs_user: c.Registers, Wakeup: c.wakeMark(cpus),
+		Bits: unix.PerfBitExcludeHv | unix.PerfBitWatermark | sideRecords | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID,
 	}
 	attr.Size = uint32(binary.Size(attr))
 	for {
-		fd, err := unix.PerfEventOpen(attr, 0, -1, -1, unix.PERF_FLAG_FD_CLOEXEC)
+		err := probe(attr, anyCPU)
 		switch {
 		case err == nil:
-			return attr, unix.Close(fd)
+			return attr, nil
 		case isRefusal(err) && attr.Bits&userOnly == 0:
 			attr.Bits |= userOnly
 		case err == unix.EINVAL && attr.Read_format != 0: // before Linux 6.0
@@ -75,50 +73,104 @@ func (c Config) attr(cpus int) (*unix.PerfEventAttr, error) {
 		case err == unix.EINVAL && attr.Bits&bitBuildID != 0: // before Linux 5.12
 			attr.Bits &^= bitBuildID
 		default:
-			return nil, explain(err)
+			return attr, thisKernel().explain(err)
 		}
 	}
 }
 
-// A source is one of the events that each thread gets.
+// A source is one of the events that each thread, or each CPU, gets.
 type source struct {
 	*Event
 	attr unix.PerfEventAttr
+	// pausable is false for those that must keep coming during a pause.
+	pausable bool
 }
 
-// sources divides the work of attr. The side records have an event of their own,
-// so that they keep coming while the clock is paused.
-func (c Config) sources(attr unix.PerfEventAttr) (all []source) {
-	add := func(of counter, period, without uint64) {
-		a := attr
-		a.Config, a.Sample, a.Bits = of.config, period, a.Bits&^without
-		encoded, _ := binary.Append(nil, le, a) // it has a fixed size
-		event := ParseEvent(encoded)
-		event.atSwitches = of == contextSwitches
-		all = append(all, source{event, a})
-	}
-	add(dummy, 1, 0)
-	add(cpuClock, attr.Sample, sideRecords)
-	if c.AtSwitches && attr.Bits&userOnly == 0 {
-		add(contextSwitches, 1, sideRecords)
-	}
-	return all
+func newSource(attr unix.PerfEventAttr, pausable bool) source {
+	encoded, _ := binary.Append(nil, le, attr) // it has a fixed size
+	return source{ParseEvent(encoded), attr, pausable}
 }
 
-func isRefusal(err error) bool { return errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) }
+// sources returns the event of the side records, then one for each of c.Events, then those about waits.
+func (c Config) sources(base unix.PerfEventAttr) ([]source, error) {
+	all := []source{newSource(base, false)}
+	for i, spec := range c.Events {
+		if slices.ContainsFunc(c.Events[:i], spec.overlaps) {
+			return nil, fmt.Errorf("the event %s is asked for twice", spec.Name)
+		}
+		attr := c.attrOf(spec, base)
+		if err := checkEvent(spec, attr); err != nil {
+			return nil, err
+		}
+		sampled := newSource(attr, true)
+		sampled.Name = spec.Name
+		all = append(all, sampled)
+	}
+	if c.WaitStackSize == 0 || base.Bits&userOnly != 0 {
+		return all, nil
+	}
+	leaving := newSource(c.attrOf(Spec{counter: contextSwitches, StackSize: c.WaitStackSize}, base), false)
+	leaving.atSwitches = true
+	all = append(all, leaving)
 
-// explain adds to an error of perf_event_open what would mend it.
-func explain(err error) error {
-	paranoid, _ := sysctl("perf_event_paranoid")
+	// The tracepoint gives the ids of the host, which mean other threads in a container.
+	if id, wokenAt, ok := wakingTracepoint(); ok && procfs.SeesAllProcesses() {
+		attr := c.attrOf(Spec{counter: counter{typeTracepoint, id}, StackSize: c.WaitStackSize}, base)
+		attr.Sample_type |= unix.PERF_SAMPLE_RAW
+		if probe(attr, anyCPU) == nil {
+			waking := newSource(attr, true)
+			waking.wokenAt = wokenAt
+			all = append(all, waking)
+		}
+	}
+	return all, nil
+}
+
+// overlaps reports whether one occurrence would count in both.
+func (s Spec) overlaps(other Spec) bool {
+	return s.counter == other.counter && !(s.userOnly && other.kernelOnly || s.kernelOnly && other.userOnly)
+}
+
+func (c Config) attrOf(spec Spec, attr unix.PerfEventAttr) unix.PerfEventAttr {
+	attr.Type, attr.Config, attr.Sample = uint32(spec.counter.kind), spec.counter.config, spec.Period
+	attr.Sample_stack_user = uint32(spec.StackSize)
+	attr.Bits &^= sideRecords
 	switch {
-	case isRefusal(err) && paranoid > 2:
-		return fmt.Errorf("perf_event is refused (%w) because kernel.perf_event_paranoid is %d: set that sysctl to 2 or less, or run with CAP_PERFMON", err, paranoid)
-	case isRefusal(err):
-		return fmt.Errorf("perf_event is refused (%w) although kernel.perf_event_paranoid is %d: a seccomp filter or a security module forbids it; in a container, add CAP_PERFMON (--cap-add PERFMON)", err, paranoid)
-	case err == unix.ENOSYS || err == unix.ENOENT:
-		return fmt.Errorf("perf_event is not available (%w): it needs a kernel with CONFIG_PERF_EVENTS and, in a container, CAP_PERFMON or a seccomp profile that allows perf_event_open", err)
-	case err == unix.EMFILE:
-		return fmt.Errorf("perf_event needs two files for each thread on each CPU (%w): raise `ulimit -n`", err)
+	case spec.Period > 1:
+		// A software event that reports its period is sampled at every occurrence.
+		attr.Sample_type &^= unix.PERF_SAMPLE_PERIOD
+	case spec.Period == 1:
+	case spec.IsClock():
+		attr.Sample = uint64(c.Interval)
+	case spec.isHardware():
+		attr.Sample = uint64(max(time.Second/c.Interval, 1))
+		attr.Bits |= unix.PerfBitFreq
+	default:
+		attr.Sample = 1
 	}
-	return fmt.Errorf("perf_event_open: %w", err)
+	if spec.userOnly {
+		attr.Bits |= userOnly
+	}
+	if spec.kernelOnly {
+		attr.Bits |= unix.PerfBitExcludeUser
+	}
+	return attr
+}
+
+// checkEvent fails for an event that would not open, or would open and never have a sample.
+func checkEvent(spec Spec, attr unix.PerfEventAttr) error {
+	switch {
+	case spec.needsKernel() && spec.userOnly:
+		return fmt.Errorf("the event %s would have no samples, as it only happens in the kernel: leave out the :u", spec.Name)
+	case spec.needsKernel() && attr.Bits&userOnly != 0:
+		return fmt.Errorf("the event %s happens in the kernel, which we may not sample: %s", spec.Name, thisKernel().needs(kernelLevel))
+	}
+	switch err := probe(attr, anyCPU); err {
+	case nil:
+		return nil
+	case unix.ENOENT, unix.EOPNOTSUPP, unix.ENODEV, unix.EINVAL:
+		return unknownEvent(spec.Name, fmt.Sprintf("the kernel does not take it here (%v)", err), offer())
+	default:
+		return fmt.Errorf("the event %s: %w", spec.Name, thisKernel().explain(err))
+	}
 }

@@ -1,19 +1,34 @@
 package perfevent
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // OnlineCPUs returns every CPU that a thread could run on, whatever our own affinity.
+// A container may be shown a made-up list, so the kernel is asked as well.
 func OnlineCPUs() ([]int, error) {
 	text, err := os.ReadFile("/sys/devices/system/cpu/online")
-	if err != nil {
-		return nil, fmt.Errorf("listing the CPUs: %w", err)
+	var listed []int
+	if err == nil {
+		listed, err = parseCPUList(string(text))
 	}
-	return parseCPUList(string(text))
+	cpus := allowedCPUs()
+	for _, cpu := range listed {
+		if !slices.Contains(cpus, cpu) && exists(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	if len(cpus) == 0 {
+		return nil, fmt.Errorf("listing the CPUs: %w", cmp.Or(err, errors.New("none of those listed exists")))
+	}
+	slices.Sort(cpus)
+	return cpus, nil
 }
 
 // parseCPUList reads the kernel's form "0-3,8".

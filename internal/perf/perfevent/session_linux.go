@@ -5,55 +5,56 @@ import (
 	"math"
 	"slices"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// A Session is a set of events that sample some threads and all that those start.
+// A Session is a set of events, and the rings that their records arrive in.
 // Its methods are for one goroutine, except Wait and Wake.
 type Session struct {
 	Decoder
+	// Events are those of the Config, as the samples refer to them.
+	Events []*Event
 
-	attr    *unix.PerfEventAttr
-	config  Config
-	sources []source
-	cpus    []int
-	events  []int // file descriptors; the first ones own the rings
-	clocks  []int // those of events that Pause stops
-	// resumed says that the clocks were enabled since the last Drain.
+	sources  []source
+	cpus     []int
+	ringSize int
+	rings    []*ring // one for each of cpus
+	fds      []int   // of all events; the first ones own the rings
+	pausable []int   // of the events that Pause stops
+	// resumed says that those were enabled since the last Drain.
 	resumed bool
-	rings   []*ring // one for each of cpus
+	echoes  echoFilter // nil unless a thread may have an event twice
 	poller  int
 	waker   int
 	closed  chan struct{}
-
-	// heard is not nil if a thread may have two events on a CPU. It then says which
-	// one counts.
-	heard map[threadOnCPU]uint64
 }
 
-type threadOnCPU struct {
-	tid   int
-	cpu   *cursor
-	event *Event
-}
-
-// NewSession checks that the kernel grants the event. Go on with Start or Attach,
-// and set the Handler before the first Drain.
+// NewSession checks that the kernel grants the events. Go on with Start or one of
+// the ways to attach, and set the Handler before the first Drain.
 func NewSession(c Config) (*Session, error) {
-	s := &Session{Decoder: Decoder{Registers: c.Registers}, config: c, closed: make(chan struct{})}
-	var err error
-	if s.cpus, err = OnlineCPUs(); err != nil {
+	cpus, err := OnlineCPUs()
+	if err != nil {
 		return nil, err
 	}
-	if s.attr, err = c.attr(len(s.cpus)); err != nil {
+	base, err := c.baseAttr(len(cpus))
+	if err != nil {
 		return nil, err
 	}
-	if s.poller, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+	sources, err := c.sources(base)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{Decoder: Decoder{Registers: c.Registers}, sources: sources, cpus: cpus, ringSize: c.ringSize(len(cpus)), closed: make(chan struct{})}
+	for _, sampled := range sources[1 : 1+len(c.Events)] {
+		s.Events = append(s.Events, sampled.Event)
+	}
+	s.poller, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
 		return nil, fmt.Errorf("epoll_create: %w", err)
 	}
-	if s.waker, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err == nil {
+	s.waker, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err == nil {
 		err = s.watch(s.waker)
 	}
 	if err != nil {
@@ -63,73 +64,15 @@ func NewSession(c Config) (*Session, error) {
 	return s, nil
 }
 
+// CPUs returns how many are sampled.
+func (s *Session) CPUs() int { return len(s.cpus) }
+
 // WhyNoKernel returns "" if samples have kernel stacks, and otherwise the reason.
 func (s *Session) WhyNoKernel() string {
-	if s.attr.Bits&userOnly == 0 {
+	if s.sources[0].attr.Bits&userOnly == 0 {
 		return ""
 	}
-	paranoid, _ := sysctl("perf_event_paranoid")
-	return fmt.Sprintf("kernel.perf_event_paranoid is %d, and they need 1 or less, or CAP_PERFMON", paranoid)
-}
-
-// watch is edge-triggered, because the event of a thread that has ended stays ready for good.
-func (s *Session) watch(fd int) error {
-	return unix.EpollCtl(s.poller, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET})
-}
-
-// open opens a thread's events on each CPU, all or none. An inherited event cannot
-// have one ring for all CPUs. The errors of perf_event_open come back as they are.
-func (s *Session) open(tid int) (err error) {
-	var fds, clocks []int
-	defer func() {
-		if err != nil {
-			closeAll(fds)
-		} else {
-			s.events, s.clocks = append(s.events, fds...), append(s.clocks, clocks...)
-		}
-	}()
-	if s.sources == nil {
-		s.sources = s.config.sources(*s.attr)
-	}
-	for _, source := range s.sources {
-		for _, cpu := range s.cpus {
-			fd, err := unix.PerfEventOpen(&source.attr, tid, cpu, -1, unix.PERF_FLAG_FD_CLOEXEC)
-			if err != nil {
-				return err
-			}
-			if fds = append(fds, fd); source.IsClock() {
-				clocks = append(clocks, fd)
-			}
-			var id uint64 // x/sys has no ioctl that returns 64 bits
-			if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.PERF_EVENT_IOC_ID, uintptr(unsafe.Pointer(&id))); errno != 0 {
-				return fmt.Errorf("asking for a perf event's id: %w", errno)
-			}
-			s.AddEvent(source.Event, id)
-			if err := s.watch(fd); err != nil {
-				return fmt.Errorf("epoll_ctl: %w", err)
-			}
-		}
-	}
-	owners, guests := s.events, fds
-	if s.rings == nil {
-		owners, guests = fds[:len(s.cpus)], fds[len(s.cpus):]
-		if s.rings, err = mapRings(owners, s.config.ringSize(len(s.cpus))); err != nil {
-			return err
-		}
-	}
-	for i, fd := range guests {
-		if err := unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, owners[i%len(s.cpus)]); err != nil {
-			return fmt.Errorf("joining a perf ring: %w", err)
-		}
-	}
-	return nil
-}
-
-// Now returns the time on the clock of the records.
-func Now() int64 {
-	var now unix.Timespec
-	unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
-	return now.Nano()
+	return thisKernel().needs(kernelLevel)
 }
 
 // Wait returns when a ring is filling, when Wake is called, or after the timeout.
@@ -145,13 +88,13 @@ func (s *Session) Wake() { unix.Write(s.waker, le.AppendUint64(nil, 1)) }
 // as an exec switches its process's clock on.
 func (s *Session) Pause() {
 	s.resumed = false
-	control(s.clocks, unix.PERF_EVENT_IOC_DISABLE)
+	control(s.pausable, unix.PERF_EVENT_IOC_DISABLE)
 }
 
 // Resume undoes Pause.
 func (s *Session) Resume() {
 	s.resumed = true
-	control(s.clocks, unix.PERF_EVENT_IOC_ENABLE)
+	control(s.pausable, unix.PERF_EVENT_IOC_ENABLE)
 }
 
 // control reaches the copies that other threads have inherited too.
@@ -165,7 +108,7 @@ func control(fds []int, request uint) {
 func (s *Session) Drain(until int64) error {
 	if s.resumed { // a thread that was just starting may have copied a paused clock, and missed the call
 		s.resumed = false
-		control(s.clocks, unix.PERF_EVENT_IOC_ENABLE)
+		control(s.pausable, unix.PERF_EVENT_IOC_ENABLE)
 	}
 	cursors := make([]*cursor, len(s.rings))
 	for i, r := range s.rings {
@@ -173,10 +116,10 @@ func (s *Session) Drain(until int64) error {
 		cursors[i] = &r.cursor
 	}
 	err := s.merge(cursors, until, func(c *cursor) error {
-		if s.heard != nil && s.isEcho(c) {
+		if s.echoes != nil && s.echoes.isEcho(c) {
 			return nil
 		}
-		return s.Decode(c.record)
+		return s.DecodeAs(c.record, c.event, c.stamp)
 	})
 	for _, r := range s.rings {
 		r.release()
@@ -184,36 +127,16 @@ func (s *Session) Drain(until int64) error {
 	return err
 }
 
-// isEcho reports whether a record comes from a thread's second event.
-func (s *Session) isEcho(c *cursor) bool {
-	switch le.Uint32(c.record) {
-	case recordLost:
-		return false
-	case recordExit: // the tid may come back with other events
-		for _, r := range s.rings {
-			for _, source := range s.sources {
-				delete(s.heard, threadOnCPU{c.stamp.TID, &r.cursor, source.Event})
-			}
-		}
-		return false
-	}
-	key := threadOnCPU{c.stamp.TID, c, c.event}
-	if _, ok := s.heard[key]; !ok {
-		s.heard[key] = c.stamp.ID
-	}
-	return s.heard[key] != c.stamp.ID
-}
-
 // Stop ends the sampling and gives the Handler what is left.
 func (s *Session) Stop() error {
 	s.resumed = false
-	control(s.events, unix.PERF_EVENT_IOC_DISABLE)
+	control(s.fds, unix.PERF_EVENT_IOC_DISABLE)
 	if err := s.Drain(math.MaxInt64); err != nil {
 		return err
 	}
 	// The kernel reports a loss along with the next record, and there may have been none.
 	var lost uint64
-	for _, fd := range s.events {
+	for _, fd := range s.fds {
 		var valueAndLost [16]byte
 		if n, _ := unix.Read(fd, valueAndLost[:]); n == len(valueAndLost) {
 			lost += le.Uint64(valueAndLost[8:])
@@ -228,12 +151,6 @@ func (s *Session) Stop() error {
 // Close frees the events. The threads run on.
 func (s *Session) Close() {
 	unmapAll(s.rings)
-	closeAll(append(s.events, s.poller, s.waker))
+	closeAll(append(s.fds, s.poller, s.waker))
 	close(s.closed)
-}
-
-func closeAll(fds []int) {
-	for _, fd := range fds {
-		unix.Close(fd)
-	}
 }

@@ -2,6 +2,7 @@ package perfevent
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 
@@ -10,18 +11,27 @@ import (
 	"github.com/fxprof/fxprof/internal/perf/procfs"
 )
 
+// A scope is whom a set of events samples, in the terms of perf_event_open.
+type scope struct {
+	pid   int    // a tid, a cgroup's descriptor, or -1 for everybody
+	flags int    // of the call
+	bits  uint64 // of the attr
+}
+
 // Start starts cmd and samples it from its first instruction.
 //
 // It opens disabled events on a thread of our own and starts the command from
 // there. The child inherits them, and its exec enables them.
 func (s *Session) Start(cmd *exec.Cmd) error {
-	s.attr.Bits |= unix.PerfBitEnableOnExec
 	started := make(chan error)
 	go func() {
-		runtime.LockOSThread() // never unlocked, so nothing else is started from this thread
-		err := s.open(0)
+		// Nothing else may be started from this thread while it has the events. It
+		// lives on afterwards, as its end would send the command its Pdeathsig.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := s.open(scope{bits: unix.PerfBitInherit | unix.PerfBitDisabled | unix.PerfBitEnableOnExec})
 		if errno, ok := err.(unix.Errno); ok {
-			err = explain(errno)
+			err = thisKernel().explain(errno)
 		} else if err == nil {
 			err = cmd.Start()
 		}
@@ -34,35 +44,78 @@ func (s *Session) Start(cmd *exec.Cmd) error {
 // maxRescans bounds the chase after a process that never stops starting threads.
 const maxRescans = 8
 
-// Attach samples all threads of a running process.
-func (s *Session) Attach(pid int) error {
-	s.attr.Bits &^= unix.PerfBitDisabled
+// Attach samples all threads of the processes that list returns. It asks again
+// until there are no new threads. For a process that may not be sampled it calls
+// refused, and goes on without it unless that returns an error.
+func (s *Session) Attach(list func() []int, refused func(pid int, err error) error) error {
 	tried := map[int]bool{}
-	// A thread that starts meanwhile inherits events only if its parent has them
-	// already. Nothing says whether it did, so it gets its own, and isEcho drops the double.
-	for scan, found := 0, true; found && scan < maxRescans; scan++ {
-		found = false
-		for _, tid := range procfs.Threads(pid) {
-			if tried[tid] {
-				continue
+	for scan := range maxRescans {
+		// The list is complete before any event is opened, so none of the first scan's
+		// threads has inherited any.
+		var fresh []Origin
+		for _, pid := range list() {
+			for _, tid := range procfs.Threads(pid) {
+				if !tried[tid] {
+					tried[tid] = true
+					fresh = append(fresh, Origin{PID: pid, TID: tid})
+				}
 			}
-			if tried[tid], found = true, true; scan > 0 && s.heard == nil {
-				s.heard = map[threadOnCPU]uint64{}
-			}
-			err := s.open(tid)
-			switch errno, _ := err.(unix.Errno); {
-			case err == nil, errno == unix.ESRCH: // it has ended
-			case isRefusal(errno):
-				return fmt.Errorf("may not sample process %d (%w): run as its user, or with CAP_PERFMON and CAP_SYS_PTRACE", pid, err)
-			case errno != 0:
-				return explain(errno)
-			default:
+		}
+		if len(fresh) == 0 {
+			break
+		}
+		// A later thread has inherited events only if its parent had them already.
+		// Nothing says whether it did, so it gets its own, and the echoes are dropped.
+		if scan == 1 {
+			s.echoes = echoFilter{}
+		}
+		for _, thread := range fresh {
+			if err := s.openThread(thread, refused); err != nil {
 				return err
 			}
 		}
 	}
-	if s.rings == nil {
-		return fmt.Errorf("process %d has ended", pid)
-	}
 	return nil
+}
+
+func (s *Session) openThread(thread Origin, refused func(int, error) error) error {
+	err := s.open(scope{pid: thread.TID, bits: unix.PerfBitInherit})
+	switch errno, _ := err.(unix.Errno); {
+	case errno == unix.ESRCH: // it has ended
+		return nil
+	case isRefusal(errno):
+		return refused(thread.PID, fmt.Errorf("may not sample process %d (%w): run as its user, or with %s and CAP_SYS_PTRACE", thread.PID, err, thisKernel().capability()))
+	case errno != 0:
+		return thisKernel().explain(errno)
+	}
+	return err
+}
+
+// IsOpen reports whether there is anything to sample.
+func (s *Session) IsOpen() bool { return s.rings != nil }
+
+// AttachCgroup samples whatever runs in a cgroup or in those beneath it.
+func (s *Session) AttachCgroup(dir string) error {
+	cgroup, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer cgroup.Close()
+	return s.openCPUs("the cgroup "+dir, scope{pid: int(cgroup.Fd()), flags: unix.PERF_FLAG_PID_CGROUP})
+}
+
+// AttachHost samples whatever runs.
+func (s *Session) AttachHost() error { return s.openCPUs("the whole host", scope{pid: -1}) }
+
+func (s *Session) openCPUs(whom string, sc scope) error {
+	err := s.open(sc)
+	switch errno, _ := err.(unix.Errno); {
+	case isRefusal(errno):
+		return fmt.Errorf("may not sample %s (%w): %s", whom, err, thisKernel().needs(cpuLevel))
+	case sc.flags != 0 && (errno == unix.ENOENT || errno == unix.EBADF || errno == unix.EINVAL):
+		return fmt.Errorf("cannot sample %s (%w): it needs a kernel with CONFIG_CGROUP_PERF and, where cgroup v1 has a perf_event hierarchy, a directory of that", whom, err)
+	case errno != 0:
+		return thisKernel().explain(errno)
+	}
+	return err
 }

@@ -45,15 +45,7 @@ func statusField(status, name string) []string {
 }
 
 // Threads returns the ids of a process's threads, or none if it has ended.
-func Threads(pid int) (tids []int) {
-	entries, _ := os.ReadDir(Path(pid, "task"))
-	for _, entry := range entries {
-		if tid, err := strconv.Atoi(entry.Name()); err == nil {
-			tids = append(tids, tid)
-		}
-	}
-	return tids
-}
+func Threads(pid int) []int { return numberedEntries(Path(pid, "task")) }
 
 // ThreadName returns the name of a thread, or "" if it has ended.
 func ThreadName(pid, tid int) string {
@@ -97,7 +89,8 @@ func parseMappings(text string) (mappings []Mapping, err error) {
 		if _, err := fmt.Sscanf(line, "%x-%x %s %x %s %d", &m.Start, &m.End, &permissions, &m.Offset, &device, &m.Inode); err != nil || len(fields) < 6 {
 			return nil, fmt.Errorf("%.200q is not a line of /proc/PID/maps", line)
 		}
-		if m.Path = strings.TrimLeft(fields[5], " "); strings.Contains(permissions, "x") {
+		m.Path = strings.TrimLeft(fields[5], " ")
+		if strings.Contains(permissions, "x") {
 			mappings = append(mappings, m)
 		}
 	}

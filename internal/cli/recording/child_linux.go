@@ -1,0 +1,133 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fxprof/fxprof/internal/perf/procfs"
+)
+
+// A child is the command that we run. It is nil if we only attach, and we then
+// leave the targets as we found them.
+type child struct {
+	cmd         *exec.Cmd
+	say         func(string, ...any)
+	done        chan struct{}
+	interrupted bool
+}
+
+func newChild(plan *Plan) (*child, error) {
+	// A shell also runs what it finds through "." in PATH.
+	path, err := exec.LookPath(plan.Command[0])
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		return nil, cannotRun(plan.Command[0], err)
+	}
+	cmd := &exec.Cmd{Path: path, Args: plan.Command, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	return &child{cmd: cmd, say: plan.Say, done: make(chan struct{})}, nil
+}
+
+func (c *child) start(how func(*exec.Cmd) error) error {
+	err := how(c.cmd)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Op == "fork/exec" {
+		return cannotRun(c.cmd.Args[0], err)
+	}
+	if err != nil {
+		return err
+	}
+	go c.mentionStops(c.cmd.Process.Pid)
+	go func() {
+		c.cmd.Wait() // the status is in ProcessState
+		close(c.done)
+	}()
+	return nil
+}
+
+func cannotRun(name string, err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return fmt.Errorf("cannot run %q: %w", name, err)
+}
+
+// mentionStops says why we are waiting, which no shell will do for a child of ours.
+func (c *child) mentionStops(pid int) {
+	for {
+		var info unix.Siginfo
+		err := unix.Waitid(unix.P_PID, pid, &info, unix.WSTOPPED, nil)
+		if err != nil && err != unix.EINTR {
+			return // it has ended
+		}
+		// After Ctrl-Z and fg, we may be running a moment before the child is.
+		time.Sleep(200 * time.Millisecond)
+		if isStopped(pid) {
+			c.say("%s (pid %d) has been stopped, and we are waiting for it: `kill -CONT %[2]d` lets it go on", c.cmd.Args[0], pid)
+		}
+	}
+}
+
+func isStopped(pid int) bool {
+	status, _ := procfs.StatusOf(pid)
+	return status.Stopped()
+}
+
+// ended is closed when the command has ended.
+func (c *child) ended() <-chan struct{} {
+	if c == nil {
+		return nil
+	}
+	return c.done
+}
+
+// interrupt passes on a signal that we received.
+func (c *child) interrupt(s os.Signal) {
+	if c == nil {
+		return
+	}
+	// The terminal sends its keys' signals to the command as well, and many programs
+	// take a second one as "skip the clean-up". We cannot see who sent a signal, so
+	// we hold back only the first.
+	fromKeyboard := !c.interrupted && (s == syscall.SIGINT || s == syscall.SIGQUIT) && inForeground()
+	c.interrupted = true
+	if !fromKeyboard {
+		c.cmd.Process.Signal(s)
+	}
+	if isStopped(c.cmd.Process.Pid) { // it would never get the signal
+		c.cmd.Process.Signal(syscall.SIGCONT)
+	}
+}
+
+func inForeground() bool {
+	tty, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer tty.Close()
+	group, err := unix.IoctlGetUint32(int(tty.Fd()), unix.TIOCGPGRP)
+	return err == nil && int(group) == unix.Getpgrp()
+}
+
+// finish waits for the command, and returns its status as a shell reports it.
+func (c *child) finish() int {
+	if c == nil {
+		return 0
+	}
+	select {
+	case <-c.done:
+	default:
+		if pid := c.cmd.Process.Pid; procfs.Alive(pid) {
+			c.say("recording has stopped; waiting for %s (pid %d) to end", c.cmd.Args[0], pid)
+		}
+		<-c.done
+	}
+	if status, ok := c.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return c.cmd.ProcessState.ExitCode()
+}

@@ -1,0 +1,45 @@
+package recording
+
+import (
+	"context"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/record"
+)
+
+// A Plan is what the command line asks for.
+type Plan struct {
+	record.Options
+
+	// The target is the first of these that is set. Beside All or Cgroup, the Command
+	// only says for how long to record.
+	All     bool
+	Cgroup  string
+	PIDs    []int
+	Command []string
+
+	Output      string        // may have {n} and {time} in it
+	Every       time.Duration // between the saves of stretches, or 0
+	Duration    time.Duration // 0 for no limit
+	Delay       time.Duration // before sampling first starts
+	AwaitSignal bool          // before that
+	KeepGoing   bool          // when a signal asks for a save
+
+	// Say shows the user one line.
+	Say func(format string, args ...any)
+	// Write writes a profile in the format that the path asks for.
+	Write func(w io.Writer, path string, p *profile.Profile) error
+	// Saved is called after each save that worked.
+	Saved func(path string, s *record.Snapshot)
+	// Then is given the last profile, and should return when ctx is done. It may be nil.
+	Then func(ctx context.Context, p *profile.Profile) error
+}
+
+// outputPath returns the file of a save. They count from 1.
+func (p *Plan) outputPath(n int, now time.Time) string {
+	return strings.NewReplacer("{n}", strconv.Itoa(n), "{time}", now.Format("20060102-150405.000")).Replace(p.Output)
+}

@@ -1,0 +1,62 @@
+package recording
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
+)
+
+// Run carries out a Plan, and returns the status to exit with. It returns an error
+// only if the recording did not begin, and reports later failures itself.
+func Run(plan Plan) (status int, err error) {
+	if err := safefile.CheckWritable(plan.outputPath(1, time.Now())); err != nil {
+		return 0, fmt.Errorf("%w: choose another file with -o", err)
+	}
+	plan.Paused = plan.AwaitSignal || plan.Delay > 0
+	c := &controller{Plan: &plan, signals: catchSignals()}
+	c.recording, c.child, err = begin(&plan)
+	if err != nil {
+		return 0, err
+	}
+	stepBack := runAhead() // only now, or the command would inherit it
+	c.saver = startSaver(&plan)
+	c.control()
+	stepBack()
+
+	interrupted := c.passOnSignals()
+	last, err := c.recording.Stop()
+	allSaved := c.saver.finish(c.recording.Snapshot())
+	if err == nil && plan.Then != nil {
+		err = plan.Then(interrupted, last)
+	}
+	if err != nil {
+		plan.Say("%v", err)
+	}
+	status = c.child.finish()
+	if err != nil || !allSaved {
+		return 1, nil
+	}
+	return status, nil
+}
+
+// runAhead puts us before the threads that we sample, if that is allowed, until
+// undo is called. It takes all our threads, as draining waits for the garbage collector's.
+func runAhead() (undo func()) {
+	set := func(nice int) {
+		for _, tid := range procfs.Threads(os.Getpid()) {
+			unix.Setpriority(unix.PRIO_PROCESS, tid, nice)
+		}
+	}
+	const highest = -20
+	inverted, err := unix.Getpriority(unix.PRIO_PROCESS, 0) // the system call gives 20 - nice
+	if err != nil {
+		return func() {}
+	}
+	set(highest)
+	return func() { set(20 - inverted) }
+}

@@ -1,0 +1,104 @@
+package procfs
+
+import (
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Processes returns the ids of all the processes that we can see.
+func Processes() []int { return numberedEntries("/proc") }
+
+func numberedEntries(dir string) (numbers []int) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if n, err := strconv.Atoi(entry.Name()); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
+}
+
+// A Status is a part of what /proc says of a thread.
+type Status struct {
+	State   byte // such as R for running, T for stopped and Z for a zombie
+	Parent  int
+	Threads int // of its process
+}
+
+// StatusOf takes the id of a process or a thread, and reports false if there is none.
+func StatusOf(id int) (Status, bool) {
+	text, _ := os.ReadFile(Path(id, "stat"))
+	return parseStat(string(text))
+}
+
+func parseStat(text string) (Status, bool) {
+	const state, parent, threads = 0, 1, 17
+	// The fields follow the name, which may itself hold spaces and parentheses.
+	fields := strings.Fields(text[strings.LastIndexByte(text, ')')+1:])
+	if len(fields) <= threads {
+		return Status{}, false
+	}
+	s := Status{State: fields[state][0]}
+	s.Parent, _ = strconv.Atoi(fields[parent])
+	s.Threads, _ = strconv.Atoi(fields[threads])
+	return s, true
+}
+
+// Running reports whether the thread is on a CPU, or is waiting only for one.
+func (s Status) Running() bool { return s.State == 'R' }
+
+// Stopped reports whether a signal has stopped the thread.
+func (s Status) Stopped() bool { return s.State == 'T' }
+
+// Ended reports whether the thread is only waiting to be reaped.
+func (s Status) Ended() bool { return s.State == 'Z' || s.State == 'X' }
+
+// alive is true also if the main thread has ended and others run on.
+func (s Status) alive() bool { return !s.Ended() || s.Threads > 1 }
+
+// Alive reports whether a process has a thread that has not ended.
+func Alive(pid int) bool {
+	s, ok := StatusOf(pid)
+	return ok && s.alive()
+}
+
+// Descendants returns the living children of some processes, their children and so
+// on, without those processes themselves. It leaves out our own branch of the tree.
+func Descendants(pids []int) (descendants []int) {
+	children := map[int][]int{}
+	for _, pid := range Processes() {
+		if s, ok := StatusOf(pid); ok && s.alive() {
+			children[s.Parent] = append(children[s.Parent], pid)
+		}
+	}
+	seen := map[int]bool{os.Getpid(): true}
+	for _, pid := range pids {
+		seen[pid] = true
+	}
+	var visit func(parent int)
+	visit = func(parent int) {
+		for _, child := range children[parent] {
+			if !seen[child] {
+				seen[child] = true
+				descendants = append(descendants, child)
+				visit(child)
+			}
+		}
+	}
+	for _, pid := range pids {
+		visit(pid)
+	}
+	return descendants
+}
+
+// Resident returns how many bytes of a process are in memory, or 0 if it has ended.
+func Resident(pid int) int64 {
+	text, _ := os.ReadFile(Path(pid, "statm"))
+	fields := strings.Fields(string(text))
+	if len(fields) < 2 {
+		return 0
+	}
+	pages, _ := strconv.ParseInt(fields[1], 10, 64)
+	return pages * int64(os.Getpagesize())
+}

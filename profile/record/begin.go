@@ -1,0 +1,82 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/fileio/escape"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
+	"github.com/fxprof/fxprof/internal/recorder"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// begin makes every check that it can before it touches the target.
+func begin(t target, o Options) (*Recording, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	copies := chooseStackCopy(o.StackSize, t.executables)
+	config, err := o.config(copies)
+	if err != nil {
+		return nil, err
+	}
+	session, err := perfevent.NewSession(config)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recording{
+		session: session, reporter: &reporter{onWarning: o.Warn, onExplain: o.Explain}, keepTracks: o.KeepTracks,
+		done: make(chan struct{}), drained: make(chan struct{}),
+	}
+	r.mentionLimits(t, o, copies)
+	builder, err := recorder.NewLive(r.builderOptions(t, o, copies))
+	if err != nil {
+		session.Close()
+		return nil, err
+	}
+	r.follower = &follower{Builder: builder, reporter: r.reporter, wide: t.wide, wall: o.Wall, noMemory: o.NoMemory, execing: map[int]string{}}
+	session.Handler = r.follower
+	if err := t.connect(r); err != nil {
+		session.Close()
+		builder.Close()
+		return nil, err
+	}
+	if o.Paused {
+		session.Pause()
+	}
+	r.sampling = true
+	go r.drain()
+	return r, nil
+}
+
+func (r *Recording) mentionLimits(t target, o Options, copies stackCopy) {
+	if why := r.session.WhyNoKernel(); why != "" && o.Wall {
+		r.reporter.warnf(NoKernelStacks, "", `recording without kernel stacks, and with a plain "blocked" frame for the stacks of waiting threads: %s`, why)
+	} else if why != "" {
+		r.reporter.warnf(NoKernelStacks, "", "recording without kernel stacks: %s", why)
+	}
+	if copies.steady < FullStackSize && !kernelFollowsGoFrames() && slices.ContainsFunc(t.executables, isPureGo) {
+		r.reporter.warnf(SmallStackCopy, t.name, "Go stacks will be cut short: on arm64 before Linux 5.14, the kernel cannot follow Go's frame pointers")
+	}
+}
+
+func (r *Recording) builderOptions(t target, o Options, copies stackCopy) recorder.Options {
+	return recorder.Options{
+		Profile: profile.Options{
+			Product: t.name, CommandLine: escape.ShellWords(t.args...), Interval: o.interval(), Start: time.Now(),
+			OS: "Linux " + procfs.KernelRelease(), CPU: procfs.CPUModel(), LogicalCPUs: r.session.CPUs(),
+		},
+		Epoch:       perfevent.Now(),
+		Events:      r.session.Events,
+		ForPureGo:   copies.forPureGo,
+		UserOnly:    r.session.WhyNoKernel() != "",
+		WithoutIdle: true,
+		CommandLine: procfs.CommandLine,
+		Warn:        r.reporter.passOn,
+		Preferences: recorder.Preferences{
+			Wall: o.Wall, Paused: o.Paused, Keep: recorder.Window{Time: o.Last, Bytes: o.LastBytes},
+			SymbolDirs: slices.Clone(o.SymbolDirs), Debuginfod: o.Debuginfod, BOLTOriginal: o.BOLTOriginal, Explain: r.reporter.explainer(),
+		},
+	}
+}

@@ -1,0 +1,108 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
+	"github.com/fxprof/fxprof/internal/recorder"
+)
+
+// A follower stands between the kernel's records and the Builder, and adds what
+// only a running system can tell.
+type follower struct {
+	*recorder.Builder
+	reporter *reporter
+
+	wide, wall, noMemory bool
+
+	// roots are the processes that were asked for and have not been seen to end.
+	roots        []int
+	mayHaveEnded bool // one of roots
+	// execing has the names of processes that are between an exec and their first mapping.
+	execing    map[int]string
+	nextMemory int64 // when to read the levels again
+}
+
+// meet introduces a process that has moved into the cgroup, or whose start was lost.
+func (f *follower) meet(pid int, time int64) {
+	if f.wide && pid > 0 && !f.Follows(pid) {
+		f.introduceStranger(pid, time)
+	}
+}
+
+func (f *follower) Sample(s *perfevent.Sample) {
+	if !s.Waking() {
+		f.meet(s.PID, s.Time)
+	}
+	f.Builder.Sample(s)
+}
+
+func (f *follower) Switch(s *perfevent.Switch) {
+	f.meet(s.PID, s.Time)
+	f.Builder.Switch(s)
+}
+
+func (f *follower) Fork(t *perfevent.Task) {
+	f.meet(t.ParentPID, t.Time)
+	f.Builder.Fork(t)
+}
+
+func (f *follower) Comm(c *perfevent.Comm) {
+	if c.Exec {
+		f.execing[c.PID] = c.Name
+	} else {
+		f.meet(c.PID, c.Time)
+	}
+	f.Builder.Comm(c)
+}
+
+func (f *follower) Mmap(m *perfevent.Mmap) {
+	delete(f.execing, m.PID)
+	f.meet(m.PID, m.Time)
+	f.Builder.Mmap(m)
+}
+
+// Exit notices a program that gains privileges. The kernel takes its events away in
+// the middle of the exec, and reports that as an exit.
+func (f *follower) Exit(t *perfevent.Task) {
+	if name, ok := f.execing[t.PID]; ok && t.TID == t.PID && !f.wide {
+		f.reporter.warnf(NotFollowed, name, "%s and its children are not recorded: the kernel stops following a program that is setuid or setgid, "+
+			"has file capabilities or cannot be read; attach to it as root once it runs", name)
+	}
+	delete(f.execing, t.PID)
+	f.mayHaveEnded = f.mayHaveEnded || slices.Contains(f.roots, t.PID)
+	f.Builder.Exit(t)
+}
+
+func (f *follower) Lost(l *perfevent.Lost) {
+	clear(f.execing)
+	f.mayHaveEnded = true
+	f.Builder.Lost(l)
+}
+
+// rootsHaveEnded asks /proc only when a record has given cause.
+func (f *follower) rootsHaveEnded() bool {
+	for f.mayHaveEnded && len(f.roots) > 0 && !procfs.Alive(f.roots[0]) {
+		f.roots = f.roots[1:]
+	}
+	return len(f.roots) == 0 && !f.wide
+}
+
+// readMemory notes the resident memory of the processes that have run. The more of
+// them there are, the less often it does so, which keeps its cost below 1% of a CPU.
+func (f *follower) readMemory(now int64) {
+	const shortest, forEachProcess = 50 * time.Millisecond, 4 * time.Millisecond
+	if f.noMemory || f.Paused() || now < f.nextMemory {
+		return
+	}
+	var wait time.Duration
+	for _, pid := range slices.Collect(f.Processes()) {
+		if bytes := procfs.Resident(pid); bytes > 0 {
+			f.Resident(pid, now, bytes)
+		}
+		wait += forEachProcess
+	}
+	f.nextMemory = now + int64(max(wait, shortest))
+}

@@ -1,0 +1,85 @@
+package record
+
+import (
+	"github.com/fxprof/fxprof/internal/recorder"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// A Snapshot is what a Recording had at one moment. Taking one is quick. Its
+// functions are named in the background, and its methods wait for that.
+type Snapshot struct {
+	ready   chan struct{}
+	profile *profile.Profile
+	stats   Stats
+}
+
+// Stats say how complete a profile is.
+type Stats struct {
+	// Stacks counts the samples that have a stack, and CutStacks those of them that
+	// do not reach the start of their thread. A larger [Options.StackSize] mends most.
+	Stacks, CutStacks int64
+	// Lost counts the samples and other records that the kernel dropped.
+	Lost uint64
+	// Overflowed says that some were dropped because they were not read in time.
+	Overflowed bool
+}
+
+// Snapshot returns all that has been sampled so far, while the recording goes on.
+// After [Recording.Stop] it returns the Snapshot of the profile that Stop returned.
+func (r *Recording) Snapshot() *Snapshot { return r.take((*recorder.Builder).Snapshot) }
+
+// Rotate is [Recording.Snapshot] and [Recording.Discard] in one step. Each sample is
+// in exactly one of the results of Rotate and the final profile.
+func (r *Recording) Rotate() *Snapshot { return r.take((*recorder.Builder).Rotate) }
+
+func (r *Recording) take(how func(*recorder.Builder, int64) *recorder.Snapshot) *Snapshot {
+	if !r.started() {
+		return &Snapshot{}
+	}
+	var s *Snapshot
+	if r.control(func(now int64) { s = r.queue(how(r.follower.Builder, now)) }) {
+		return s
+	}
+	r.stopOnce.Do(r.stop) // reading may have failed, with no call of Stop yet
+	return r.latest
+}
+
+// queue has the profiles of one Builder made one at a time and in order, as they share its segments.
+func (r *Recording) queue(taken *recorder.Snapshot) *Snapshot {
+	previous, s := r.latest, &Snapshot{ready: make(chan struct{})}
+	r.latest = s
+	r.emptied = r.emptied || !taken.Empty()
+	go func() {
+		defer close(s.ready)
+		previous.wait()
+		result := taken.Result()
+		s.profile = result.Profile
+		s.stats = Stats{result.Stacks, result.CutStacks, result.Lost, result.Overflowed}
+	}()
+	return s
+}
+
+// wait reports false for a Snapshot that no Recording has made.
+func (s *Snapshot) wait() bool {
+	if s == nil || s.ready == nil {
+		return false
+	}
+	<-s.ready
+	return true
+}
+
+// Profile returns the profile, named and ready to write. It is the caller's to keep and to change.
+func (s *Snapshot) Profile() *profile.Profile {
+	if !s.wait() {
+		return profile.New(profile.Options{})
+	}
+	return s.profile
+}
+
+// Stats returns the counts of what the profile has and lacks.
+func (s *Snapshot) Stats() Stats {
+	if !s.wait() {
+		return Stats{}
+	}
+	return s.stats
+}

@@ -1,0 +1,201 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
+)
+
+// A target is whom to record.
+type target struct {
+	name string   // for the profile's title
+	args []string // its command line, if it has one
+	// executables are all that it is running at the start. There are none if it is wide.
+	executables []string
+	// wide says that it is sampled by CPU, so processes can come and go unannounced.
+	wide bool
+	// connect opens the events, and introduces the processes that are already there.
+	connect func(*Recording) error
+}
+
+// Start starts cmd and records it from its first instruction, with all the threads
+// and processes that it starts. The caller waits for cmd, and then calls
+// [Recording.Stop]. If Start fails, nothing has run.
+func Start(cmd *exec.Cmd, o Options) (*Recording, error) {
+	if err := supported(); err != nil {
+		return nil, err
+	}
+	if cmd == nil {
+		return nil, errors.New("there is no command to record")
+	}
+	t := target{name: filepath.Base(cmd.Path), args: cmd.Args, executables: []string{cmd.Path}}
+	if len(cmd.Args) > 0 {
+		t.name = filepath.Base(cmd.Args[0])
+	}
+	if cmd.Dir != "" && !filepath.IsAbs(cmd.Path) {
+		t.executables[0] = filepath.Join(cmd.Dir, cmd.Path)
+	}
+	t.connect = func(r *Recording) error {
+		if err := r.session.Start(cmd); err != nil {
+			return err
+		}
+		r.follower.roots = []int{cmd.Process.Pid}
+		return nil
+	}
+	return begin(t, o)
+}
+
+// Attach records running processes, with all the threads and processes that they
+// start from now on. It does not stop them. The caller's own pid may be among them,
+// and the id of a thread stands for its process.
+func Attach(pids []int, o Options) (*Recording, error) {
+	if err := supported(); err != nil {
+		return nil, err
+	}
+	roots, err := processesOf(pids)
+	if err != nil {
+		return nil, err
+	}
+	list := func() []int {
+		if o.Children {
+			return append(slices.Clone(roots), procfs.Descendants(roots)...)
+		}
+		return roots
+	}
+	t := target{name: procfs.ThreadName(roots[0], roots[0]), args: procfs.CommandLine(roots[0])}
+	if len(t.args) > 0 {
+		t.name = filepath.Base(t.args[0])
+	}
+	for _, pid := range list() {
+		t.executables = append(t.executables, procfs.Path(pid, "exe"))
+	}
+	t.connect = func(r *Recording) error {
+		if o.Children {
+			return r.attach(roots, list)
+		}
+		children := procfs.Descendants(roots) // now, as later ones are recorded
+		if err := r.attach(roots, list); err != nil {
+			return err
+		}
+		r.mentionChildren(children)
+		return nil
+	}
+	return begin(t, o)
+}
+
+func processesOf(ids []int) (pids []int, err error) {
+	if len(ids) == 0 {
+		return nil, errors.New("there is no process to record")
+	}
+	for _, id := range ids {
+		pid, err := procfs.ProcessOf(id)
+		if err != nil {
+			return nil, err
+		}
+		if !procfs.Alive(pid) {
+			return nil, fmt.Errorf("process %d has ended", pid)
+		}
+		if !slices.Contains(pids, pid) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, nil
+}
+
+// attach needs all of roots, and does without any other process that it may not sample.
+func (r *Recording) attach(roots []int, list func() []int) error {
+	var listed []int
+	refused := map[int]bool{}
+	since := perfevent.Now()
+	err := r.session.Attach(func() []int {
+		listed = list()
+		return listed
+	}, func(pid int, err error) error {
+		if slices.Contains(roots, pid) {
+			return err
+		}
+		refused[pid] = true
+		name := procfs.ThreadName(pid, pid)
+		r.reporter.warnf(NotFollowed, name, "%s is left out: %v", name, err)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if !r.session.IsOpen() {
+		return fmt.Errorf("process %d has ended", roots[0])
+	}
+	r.follower.roots, r.follower.mayHaveEnded = slices.Clone(roots), true
+	for _, pid := range listed {
+		if !refused[pid] {
+			err = cmp.Or(err, r.follower.introduce(pid, since))
+		}
+	}
+	return err
+}
+
+func (r *Recording) mentionChildren(children []int) {
+	if len(children) == 0 {
+		return
+	}
+	name := procfs.ThreadName(children[0], children[0])
+	if len(children) == 1 {
+		r.reporter.warnf(ChildrenLeftOut, name, "a child that was already running is not recorded: %s (pid %d)", name, children[0])
+	} else {
+		r.reporter.warnf(ChildrenLeftOut, name, "%d children that were already running are not recorded, such as %s (pid %d)", len(children), name, children[0])
+	}
+}
+
+// AttachCgroup records whatever runs in a cgroup or in those beneath it, such as a
+// container or a service. The path is the cgroup's directory, or what
+// /proc/PID/cgroup shows. It needs the same rights as [AttachHost].
+func AttachCgroup(path string, o Options) (*Recording, error) {
+	if err := supported(); err != nil {
+		return nil, err
+	}
+	dir, err := procfs.FindCgroup(path)
+	if err != nil {
+		return nil, err
+	}
+	open := func(s *perfevent.Session) error { return s.AttachCgroup(dir) }
+	return begin(wideTarget("cgroup "+filepath.Base(dir), open, func() []int { return procfs.CgroupProcesses(dir) }), o)
+}
+
+// AttachHost records every process, and leaves out the time in which a CPU is idle.
+// It needs CAP_PERFMON, or kernel.perf_event_paranoid at 0 or less.
+func AttachHost(o Options) (*Recording, error) {
+	if err := supported(); err != nil {
+		return nil, err
+	}
+	return begin(wideTarget("all processes", (*perfevent.Session).AttachHost, procfs.Processes), o)
+}
+
+func wideTarget(name string, open func(*perfevent.Session) error, list func() []int) target {
+	return target{name: name, wide: true, connect: func(r *Recording) error {
+		since := perfevent.Now()
+		if err := open(r.session); err != nil {
+			return err
+		}
+		if !procfs.SeesAllProcesses() {
+			r.reporter.warnf(NotFollowed, "", "processes outside our pid namespace are left out, as they have no ids in it")
+		}
+		for _, pid := range list() {
+			r.follower.introduceStranger(pid, since)
+		}
+		return nil
+	}}
+}
+
+func supported() error {
+	if runtime.GOOS != "linux" || perfevent.RegisterMask(runtime.GOARCH) == 0 {
+		return fmt.Errorf("recording needs Linux's perf_event on amd64 or arm64, and this is %s on %s: %w", runtime.GOOS, runtime.GOARCH, errors.ErrUnsupported)
+	}
+	return nil
+}
