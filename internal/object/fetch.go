@@ -33,19 +33,17 @@ func (f *finder) fetch(buildID string, kind debuginfod.Kind) places {
 		}
 		return nil
 	}
-	if path, ok := client.Fetch(buildID, kind, check, f.reportFetch); ok {
-		f.setFetchFailure(nil) // a later server has made up for it
-		return places{path}
+	path, ok := client.Fetch(buildID, kind, check, f.reportFetch)
+	if !ok {
+		return nil
 	}
-	return nil
+	f.setFetchFailure(nil) // a later server has made up for it
+	return places{path}
 }
 
-// reportFetch tells only of failures: a file that arrives is tried in the cache.
+// reportFetch tells of a failure. A file that arrives is reported by its place in the cache.
 // That a server lacks a file is usual, but any other failure deserves a warning.
 func (f *finder) reportFetch(url string, err error) {
-	if err == nil {
-		return
-	}
 	f.report(url, err)
 	if !errors.Is(err, fs.ErrNotExist) {
 		f.setFetchFailure(err)

@@ -17,7 +17,7 @@ import (
 type Client struct {
 	Servers []*url.URL
 	Cache   string        // a directory
-	Timeout time.Duration // until a server starts to answer
+	Timeout time.Duration // for a server to send anything
 	MaxTime time.Duration // for a whole file
 	MaxSize int64         // of a file, in bytes
 }
@@ -35,7 +35,7 @@ func FromEnvironment() (*Client, error) {
 			continue // it is a setting for the signatures that elfutils can check
 		}
 		server, err := url.Parse(word)
-		if err != nil || server.Scheme != "http" && server.Scheme != "https" {
+		if err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https" {
 			return nil, errors.New("DEBUGINFOD_URLS must be http:// or https:// addresses with spaces between them")
 		}
 		c.Servers = append(c.Servers, server)

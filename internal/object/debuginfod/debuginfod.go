@@ -28,9 +28,9 @@ const (
 )
 
 // Fetch returns the path of a file in the cache, and downloads it first if it is not
-// there. Only a file that check accepts is kept. Each server that is asked is
-// reported to tried, with the reason if it did not give the file.
-func (c *Client) Fetch(buildID string, kind Kind, check func(io.ReaderAt) error, tried func(url string, err error)) (path string, ok bool) {
+// there. Only a file that check accepts is kept. Each server that does not give
+// the file is reported to failed.
+func (c *Client) Fetch(buildID string, kind Kind, check func(io.ReaderAt) error, failed func(url string, err error)) (path string, ok bool) {
 	if id, err := hex.DecodeString(buildID); err != nil || len(id) == 0 {
 		return "", false // the id becomes part of a path
 	}
@@ -41,13 +41,10 @@ func (c *Client) Fetch(buildID string, kind Kind, check func(io.ReaderAt) error,
 	for _, server := range c.Servers {
 		address := server.JoinPath("buildid", buildID, string(kind))
 		err := c.download(server, address, path, check)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", address.Redacted(), err)
-		}
-		tried(address.Redacted(), err)
 		if err == nil {
 			return path, true
 		}
+		failed(address.Redacted(), fmt.Errorf("%s: %w", address.Redacted(), err))
 	}
 	return "", false
 }
@@ -61,13 +58,24 @@ func checkFile(path string, check func(io.ReaderAt) error) error {
 	return check(f)
 }
 
+// download leaves a server alone for a while once it has fallen silent, or each
+// library of a profile would wait for it in turn.
 func (c *Client) download(server, address *url.URL, path string, check func(io.ReaderAt) error) error {
 	if silence, ok := silentServers.Load(server.String()); ok && time.Since(silence.(time.Time)) < retryAfter {
 		return errors.New("not asked, as the server has just failed to answer in time")
 	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), c.MaxTime, fmt.Errorf("the download took more than %v, the limit that DEBUGINFOD_MAXTIME sets", c.MaxTime))
-	defer cancel()
-	response, err := c.request(ctx, server, address)
+	errSlow := fmt.Errorf("the download took more than %v, the limit that DEBUGINFOD_MAXTIME sets", c.MaxTime)
+	ctx, stop := context.WithTimeoutCause(context.Background(), c.MaxTime, errSlow)
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(c.Timeout, func() {
+		silentServers.Store(server.String(), time.Now())
+		cancel(fmt.Errorf("the server sent nothing for %v, the limit that DEBUGINFOD_TIMEOUT sets", c.Timeout))
+	})
+	defer silence.Stop()
+
+	response, err := get(ctx, address)
 	if err != nil {
 		return err
 	}
@@ -80,29 +88,32 @@ func (c *Client) download(server, address *url.URL, path string, check func(io.R
 	case response.ContentLength > c.MaxSize:
 		return c.errTooLarge()
 	}
-	return c.store(response.Body, path, check)
+	return c.store(watchedReader{response.Body, silence, c.Timeout}, path, check)
 }
 
-// request waits for the headers of an answer. A server that does not send them in
-// time is left alone for a while, or each library of a profile would wait for it.
-func (c *Client) request(ctx context.Context, server, address *url.URL) (*http.Response, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	silence := time.AfterFunc(c.Timeout, func() {
-		cancel(fmt.Errorf("there was no answer within %v, the limit that DEBUGINFOD_TIMEOUT sets", c.Timeout))
-	})
-	defer silence.Stop()
+func get(ctx context.Context, address *url.URL) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
 	response, err := http.DefaultClient.Do(request)
-	if err != nil && ctx.Err() != nil {
-		silentServers.Store(server.String(), time.Now())
-	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failure.Err // the caller names the address
 	}
 	return response, err
+}
+
+// A watchedReader runs a timer while it waits.
+type watchedReader struct {
+	body    io.Reader
+	silence *time.Timer
+	limit   time.Duration
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	r.silence.Reset(r.limit)
+	defer r.silence.Stop()
+	return r.body.Read(p)
 }
 
 func (c *Client) errTooLarge() error {
@@ -112,7 +123,7 @@ func (c *Client) errTooLarge() error {
 // store puts a file into the cache whole and checked, or not at all.
 func (c *Client) store(body io.Reader, path string, check func(io.ReaderAt) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+		return fmt.Errorf("%w; DEBUGINFOD_CACHE_PATH must be a directory that can be written to", err)
 	}
 	temporary, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
 	if err != nil {
@@ -122,7 +133,7 @@ func (c *Client) store(body io.Reader, path string, check func(io.ReaderAt) erro
 	defer temporary.Close()
 	size, err := io.Copy(temporary, io.LimitReader(body, c.MaxSize+1))
 	if err != nil {
-		return err
+		return fmt.Errorf("after %d bytes: %w", size, err)
 	}
 	if size > c.MaxSize {
 		return c.errTooLarge()
