@@ -2,6 +2,7 @@ package object
 
 import (
 	"cmp"
+	"debug/elf"
 	"encoding/hex"
 	"path/filepath"
 
@@ -11,7 +12,8 @@ import (
 
 func (b *Binary) readDWARF() *dwarfsym.Info {
 	f := cmp.Or(b.bestDebugFile(), b.file)
-	if !dwarfsym.Has(f.File) {
+	// The DWARF of a kernel module means nothing until it is relocated.
+	if !dwarfsym.Has(f.File) || f.Type == elf.ET_REL {
 		return nil
 	}
 	info, err := dwarfsym.Open(f.File, dwarfFiles{b.finder, b.file, f})

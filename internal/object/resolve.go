@@ -16,7 +16,9 @@ func (b *Binary) Resolve(rel []uint32) ([]symtab.Resolution, error) {
 	resolutions := make([]symtab.Resolution, len(rel))
 	var native []int // the indexes of what is not Go code
 	for i, address := range rel {
-		if !b.resolveGo(&resolutions[i], b.file.Base+uint64(address)) {
+		var isGo bool
+		resolutions[i], isGo = b.resolveGo(b.file.Base + uint64(address))
+		if !isGo {
 			native = append(native, i)
 		}
 	}
@@ -33,21 +35,26 @@ func (b *Binary) Resolve(rel []uint32) ([]symtab.Resolution, error) {
 	return resolutions, nil
 }
 
-func (b *Binary) resolveGo(into *symtab.Resolution, address uint64) bool {
+func (b *Binary) resolveGo(address uint64) (symtab.Resolution, bool) {
 	table := b.GoTable()
 	if table == nil || !table.HasInlinedCalls() && b.dwarf() != nil {
-		return false
+		return symtab.Resolution{}, false
 	}
 	f, ok := table.Func(address)
 	if !ok || f.Start < b.file.Base {
-		return false
+		return symtab.Resolution{}, false
 	}
-	*into = symtab.Resolution{Symbol: b.symbolOf(f.Start, f.End, f.Name()), Locations: f.Locations(address)}
-	return true
+	return symtab.Resolution{Symbol: b.symbolOf(f.Start, f.End, f.Name()), Locations: f.Locations(address)}, true
+}
+
+// goTableKnowsAll saves reading the DWARF of a Go program for a stray address between its functions.
+func (b *Binary) goTableKnowsAll() bool {
+	table := b.GoTable()
+	return table != nil && table.HasInlinedCalls() && b.IsPureGo()
 }
 
 func (b *Binary) locations(addresses []uint64) [][]symtab.Location {
-	if len(addresses) == 0 || b.dwarf() == nil {
+	if len(addresses) == 0 || b.goTableKnowsAll() || b.dwarf() == nil {
 		return make([][]symtab.Location, len(addresses))
 	}
 	chains, err := b.dwarf().Locations(addresses)

@@ -133,8 +133,14 @@ func appendFunctions(functions []function, f *elffile.File, symbols []elf.Symbol
 	return functions
 }
 
+func holdsCode(s *elf.Section) bool { return s.Flags&elf.SHF_EXECINSTR != 0 && s.Size > 0 }
+
 func isCode(f *elffile.File, s elf.Symbol) bool {
-	if s.Name == "" || int(s.Section) >= len(f.Sections) || f.Sections[s.Section].Flags&elf.SHF_EXECINSTR == 0 {
+	if s.Name == "" || int(s.Section) >= len(f.Sections) || !holdsCode(f.Sections[s.Section]) {
+		return false
+	}
+	// In a kernel module each section counts from 0, and only the first is loaded at 0.
+	if f.Type == elf.ET_REL && slices.ContainsFunc(f.Sections[:s.Section], holdsCode) {
 		return false
 	}
 	switch elf.ST_TYPE(s.Info) {

@@ -79,7 +79,8 @@ func parseIndex(section []byte, bigEndian bool) (map[uint64]unitParts, error) {
 		var parts unitParts
 		for column := range columns {
 			i := (row-1)*columns + column
-			switch p := (part{cell(offsets, i), cell(sizes, i)}); cell(kinds, column) {
+			p := part{cell(offsets, i), cell(sizes, i)}
+			switch cell(kinds, column) {
 			case columnInfo:
 				parts.info = p
 			case columnAbbrev:

@@ -1,12 +1,6 @@
 package dwarfsym
 
-import (
-	"debug/dwarf"
-	"iter"
-	"slices"
-
-	"github.com/fxprof/fxprof/internal/fileio/bytescan"
-)
+import "debug/dwarf"
 
 // An attribute is one of the few that are kept of an entry.
 type attribute uint8
@@ -68,73 +62,15 @@ var attributes = map[dwarf.Attr]attribute{
 // An entry describes a unit, a function, a type or the like: it is a DIE.
 // The tag 0 ends a list of children.
 type entry struct {
+	offset      uint64 // in .debug_info
 	tag         dwarf.Tag
 	hasChildren bool
 	values      [attributeCount]value
 }
 
-// An abbreviation is the layout that some entries share.
-type abbreviation struct {
-	tag         dwarf.Tag
-	hasChildren bool
-	fields      []field
-}
-
-type field struct {
-	attribute attribute
-	form      form
-	constant  int64 // of formImplicitConst
-}
-
-// abbreviationsAt yields the code and the bytes of each abbreviation in a table.
-// It does not decode them, as most units are asked only for their first entry.
-func abbreviationsAt(section []byte, offset uint64) iter.Seq2[uint64, []byte] {
-	return func(yield func(uint64, []byte) bool) {
-		s := bytescan.At(section, offset)
-		for code := s.ULEB(); code != 0; code = s.ULEB() {
-			stored := s.Rest
-			s.ULEB() // the tag
-			s.U8()   // whether it has children
-			for s.ULEB() != 0 {
-				if form(s.ULEB()) == formImplicitConst {
-					s.SLEB()
-				}
-			}
-			s.ULEB() // the form of the empty field at the end
-			if !yield(code, stored) {
-				return
-			}
-		}
-	}
-}
-
-// decodeAbbreviation returns nil for a corrupt one.
-func decodeAbbreviation(stored []byte) *abbreviation {
-	// A field can take no room in an entry, so without a limit a small file could take hours.
-	const maxFields = 64
-	var room [maxFields]field
-	fields := room[:0]
-	s := bytescan.Scanner{Rest: stored}
-	tag, hasChildren := dwarf.Tag(s.ULEB()), s.U8() != 0
-	for name := s.ULEB(); name != 0; name = s.ULEB() {
-		f := field{attribute: attributes[dwarf.Attr(name)], form: form(s.ULEB())}
-		if f.form == formImplicitConst {
-			f.constant = s.SLEB()
-		}
-		if len(fields) == maxFields {
-			return nil
-		}
-		fields = append(fields, f)
-	}
-	if s.Short || tag == 0 {
-		return nil
-	}
-	return &abbreviation{tag, hasChildren, slices.Clone(fields)}
-}
-
 // entry reads the next entry into e. It asks layout for the abbreviation with a code.
 func (r *reader) entry(e *entry, layout func(code uint64) *abbreviation) {
-	*e = entry{}
+	*e = entry{offset: r.position()}
 	code := r.ULEB()
 	if code == 0 {
 		return

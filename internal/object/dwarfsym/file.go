@@ -61,8 +61,7 @@ var errNoSupplement = errors.New("the DWARF refers to a supplementary file, but 
 // has the units that could be read.
 func newFile(s sections) (_ *file, err error) {
 	f := &file{sections: s, supplement: func() (*file, error) { return nil, errNoSupplement }}
-	type key struct{ table, code uint64 }
-	layouts := map[key]*abbreviation{} // units can share a table
+	roots := newRootLayouts(s.abbrev)
 	for offset := uint64(0); offset < uint64(len(s.info)); {
 		r := encoding{bigEndian: s.bigEndian}.readerAt(s.info, offset)
 		r.limitToLength()
@@ -75,13 +74,7 @@ func newFile(s sections) (_ *file, err error) {
 			continue // it is padding
 		}
 		u.readHeader(&r)
-		r.entry(&u.root, func(code uint64) *abbreviation {
-			k := key{u.abbrevOffset, code}
-			if layouts[k] == nil {
-				layouts[k] = f.findAbbreviation(k.table, k.code)
-			}
-			return layouts[k]
-		})
+		r.entry(&u.root, func(code uint64) *abbreviation { return roots.find(u.abbrevOffset, code) })
 		if r.Short {
 			err = cmp.Or(err, errCorrupt(u.offset))
 			continue
@@ -94,29 +87,6 @@ func newFile(s sections) (_ *file, err error) {
 
 func errCorrupt(unitOffset uint64) error {
 	return fmt.Errorf("the DWARF unit at offset %#x is corrupt or cut short", unitOffset)
-}
-
-func (f *file) findAbbreviation(table, code uint64) *abbreviation {
-	for c, stored := range abbreviationsAt(f.abbrev, table) {
-		if c == code {
-			return decodeAbbreviation(stored)
-		}
-	}
-	return nil
-}
-
-// layouts returns a function that finds the abbreviations of a table by their codes.
-func (f *file) layouts(table uint64) func(code uint64) *abbreviation {
-	known, ok := f.tables.Load(table)
-	if !ok {
-		byCode := map[uint64]*abbreviation{}
-		for code, stored := range abbreviationsAt(f.abbrev, table) {
-			byCode[code] = decodeAbbreviation(stored)
-		}
-		known, _ = f.tables.LoadOrStore(table, byCode)
-	}
-	byCode := known.(map[uint64]*abbreviation)
-	return func(code uint64) *abbreviation { return byCode[code] }
 }
 
 // unitAround returns the unit that an offset in .debug_info lies in, or nil.

@@ -2,7 +2,9 @@ package dwarfsym
 
 import (
 	"cmp"
+	"debug/dwarf"
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/fxprof/fxprof/symtab"
@@ -33,12 +35,45 @@ func (all *functions) of(u *unit, e *entry, hops int) function {
 		f.name, f.err = u.textOf(e, attrName)
 	}
 	// A definition repeats only what differs from its declaration.
-	if file := e.values[attrDeclFile]; file.present() {
-		lines, _ := u.lines() // a corrupt table has no files
-		f.file = lines.path(file.number)
+	declared := e.declaration()
+	if f.line == 0 && !declared.line.present() && strings.Contains(f.name, "operator()") {
+		declared = u.lambdas()[e.offset]
 	}
-	f.line = cmp.Or(bounded(e.values[attrDeclLine].number), f.line)
+	if declared.file.present() {
+		lines, _ := u.lines() // a corrupt table has no files
+		f.file = lines.path(declared.file.number)
+	}
+	f.line = cmp.Or(bounded(declared.line.number), f.line)
 	return f
+}
+
+// A declaration is where an entry says that it is in the source.
+type declaration struct{ file, line value }
+
+func (e *entry) declaration() declaration {
+	return declaration{e.values[attrDeclFile], e.values[attrDeclLine]}
+}
+
+// findLambdas returns the declaration of the type around each function that has none,
+// by the function's offset. GCC calls every lambda "operator()", and tells them apart
+// only by their types.
+func (u *unit) findLambdas() map[uint64]declaration {
+	lambdas := map[uint64]declaration{}
+	r, layouts := u.entriesAt(u.firstEntry), u.file.layouts(u.abbrevOffset)
+	var e entry
+	for parents := []declaration{{}}; len(parents) > 0 && len(r.Rest) > 0; {
+		r.entry(&e, layouts)
+		parent := parents[len(parents)-1]
+		if e.tag == dwarf.TagSubprogram && !e.values[attrDeclLine].present() && parent.line.present() {
+			lambdas[e.offset] = parent
+		}
+		if e.tag == 0 {
+			parents = parents[:len(parents)-1]
+		} else if e.hasChildren {
+			parents = append(parents, e.declaration())
+		}
+	}
+	return lambdas
 }
 
 func (all *functions) at(from *unit, origin value, hops int) function {

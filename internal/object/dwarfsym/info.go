@@ -2,6 +2,7 @@ package dwarfsym
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -44,22 +45,28 @@ func Open(f *elffile.File, others Others) (*Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	main, err := newFile(s)
+	main, unitsErr := newFile(s)
 	if link, ok := supplementLinkOf(f); ok {
 		main.supplement = sync.OnceValues(func() (*file, error) { return link.open(others) })
 	}
 	connectSkeletons(main, others)
-	return newInfo(main), err
+	info, err := newInfo(main)
+	return info, cmp.Or(unitsErr, err)
 }
 
-func newInfo(main *file) *Info {
+func newInfo(main *file) (*Info, error) {
 	info := &Info{main: main}
+	// Units do not share lists, and an item of one takes two bytes or more.
+	most := len(main.units) + (len(main.ranges)+len(main.rnglists))/2
 	for _, u := range main.units {
 		for r := range u.rangesOf(&u.root) {
+			if len(info.code) == most {
+				return info, errCorrupt(u.offset)
+			}
 			info.code = append(info.code, unitRange{r, u})
 		}
 	}
-	return info
+	return info, nil
 }
 
 // A job is those of a list of addresses that are in one unit.
@@ -109,21 +116,31 @@ func (info *Info) OpeningFiles(addresses []uint64) []string {
 }
 
 // SourceFiles returns the path of each file that the line tables name, spelt as
-// in [Info.Locations]. They are in no order, and some may repeat.
-func (info *Info) SourceFiles() (paths []string) {
-	units := info.main.units
+// in [Info.Locations]. They are in no order.
+func (info *Info) SourceFiles() []string {
+	files := []*file{info.main}
 	if supplement, err := info.main.supplement(); err == nil {
-		units = slices.Concat(units, supplement.units)
+		files = append(files, supplement)
 	}
-	seen := map[sourceFile]bool{}
-	for _, u := range units {
-		lines, _ := u.readLineTable() // it is not kept, and a corrupt one has no files
-		for _, f := range lines.files {
-			if f.name != "" && !seen[f] {
-				seen[f] = true
-				paths = append(paths, f.path())
+	type table struct {
+		file     *file
+		offset   value
+		buildDir string
+	}
+	seen, paths := map[table]bool{}, map[string]bool{}
+	for _, f := range files {
+		for _, u := range f.units {
+			t := table{f, u.root.values[attrStmtList], u.buildDir()}
+			if seen[t] {
+				continue
+			}
+			seen[t] = true
+			lines, _ := u.readLineTable() // it is not kept, and a corrupt one has no files
+			for number := range lines.files {
+				paths[lines.path(uint64(number))] = true
 			}
 		}
 	}
-	return paths
+	delete(paths, "")
+	return slices.Collect(maps.Keys(paths))
 }

@@ -8,8 +8,11 @@ import (
 
 // A lineTable is the header of a unit's table of lines.
 type lineTable struct {
-	files   []sourceFile // by the numbers that rows and entries use
-	program reader
+	unit     *unit
+	buildDir string
+	dirs     []storedPath // directory 0 is buildDir
+	files    []storedPath // by the numbers that rows and entries use
+	program  reader
 
 	instructionSize   uint8
 	lineBase          int8
@@ -17,29 +20,38 @@ type lineTable struct {
 	operandsOfOpcodes []byte // the number that each standard opcode takes, from opcode 1 on
 }
 
-// A sourceFile has its path in parts, as few of a unit's files are ever asked for.
-type sourceFile struct{ buildDir, dir, name string }
-
-// path gives a file the spelling that other units give it too. An inlined function
-// would otherwise be shown once for each.
-func (f sourceFile) path() string {
-	switch {
-	case f.name == "":
-		return ""
-	case path.IsAbs(f.name):
-		return path.Clean(f.name)
-	case path.IsAbs(f.dir):
-		return path.Join(f.dir, f.name)
-	}
-	return path.Join(f.buildDir, f.dir, f.name)
+// A storedPath is not decoded yet, as few of a unit's files are ever asked for.
+type storedPath struct {
+	name value
+	dir  uint64
 }
 
-// path returns that of a file by its number, or "".
-func (t *lineTable) path(file uint64) string {
-	if file >= uint64(len(t.files)) {
+// path returns that of a file by its number, or "". It gives a file the spelling
+// that other units give it too, or an inlined function would be shown once for each.
+func (t *lineTable) path(number uint64) string {
+	if number >= uint64(len(t.files)) || t.files[number].dir >= uint64(len(t.dirs)) {
 		return ""
 	}
-	return t.files[file].path()
+	file := t.files[number]
+	name, dir := t.nameOf(file), ""
+	if file.dir > 0 {
+		dir = t.nameOf(t.dirs[file.dir])
+	}
+	switch {
+	case name == "":
+		return ""
+	case path.IsAbs(name):
+		return path.Clean(name)
+	case path.IsAbs(dir):
+		return path.Join(dir, name)
+	}
+	return path.Join(t.buildDir, dir, name)
+}
+
+// nameOf returns "" for a name that cannot be read, which makes the file an unknown one.
+func (t *lineTable) nameOf(p storedPath) string {
+	name, _ := t.unit.text(p.name, t.unit.file.line, maxPath)
+	return name
 }
 
 // readLineTable returns an empty table for a unit that has none, and with an error.
@@ -56,7 +68,7 @@ func (u *unit) readLineTable() (*lineTable, error) {
 		r.U8() // the size of a segment selector
 	}
 	headerSize := r.offset()
-	t := &lineTable{program: r}
+	t := &lineTable{unit: u, program: r}
 	t.program.Bytes(headerSize)
 	t.instructionSize = r.U8()
 	if r.version >= 4 {
@@ -66,61 +78,43 @@ func (u *unit) readLineTable() (*lineTable, error) {
 	t.lineBase, t.lineRange = int8(r.U8()), r.U8()
 	t.operandsOfOpcodes = r.Bytes(uint64(r.U8()) - 1)
 
-	buildDir, _ := u.textOf(&u.root, attrCompDir) // without it, paths stay relative
 	if r.version >= 5 {
-		t.files = u.readFiles(&r, buildDir)
+		t.dirs, t.files = readPaths(&r), readPaths(&r)
 	} else {
-		t.files = readFilesBefore5(&r, buildDir)
+		t.dirs, t.files = readPathsBefore5(&r)
 	}
 	if r.Short || t.program.Short || r.version < 2 || r.version > 5 || t.lineRange == 0 {
 		return new(lineTable), fmt.Errorf("the DWARF line table at offset %#x is corrupt or cut short", offset.number)
 	}
+	if len(t.dirs) > 0 {
+		t.buildDir = cmp.Or(t.nameOf(t.dirs[0]), u.buildDir())
+	}
 	return t, nil
 }
 
-func readFilesBefore5(r *reader, buildDir string) []sourceFile {
-	dirs := []string{""}
-	for dir := r.Text(); dir != ""; dir = r.Text() {
-		dirs = append(dirs, dir)
+// maxPaths bounds the memory of one line table. A unit of a large program has a few thousand.
+const maxPaths = 1 << 20
+
+// readPathsBefore5 reads lists that end with an empty name, and count from 1.
+func readPathsBefore5(r *reader) (dirs, files []storedPath) {
+	dirs, files = make([]storedPath, 1), make([]storedPath, 1)
+	hasMore := func(list []storedPath) bool { return len(r.Rest) > 0 && r.Rest[0] != 0 && len(list) < maxPaths }
+	for hasMore(dirs) {
+		dirs = append(dirs, storedPath{name: r.value(formString)})
 	}
-	files := []sourceFile{{}} // there is no file 0
-	for name := r.Text(); name != ""; name = r.Text() {
-		dir := r.ULEB()
+	if r.U8() != 0 {
+		r.fail()
+	}
+	for hasMore(files) {
+		files = append(files, storedPath{name: r.value(formString), dir: r.ULEB()})
 		r.ULEB() // the time
 		r.ULEB() // the size
-		if dir >= uint64(len(dirs)) {
-			r.fail()
-			break
-		}
-		files = append(files, sourceFile{buildDir, dirs[dir], name})
 	}
-	return files
-}
-
-// readFiles reads those of DWARF 5, in which directory 0 is where the compiler ran.
-func (u *unit) readFiles(r *reader, buildDir string) (files []sourceFile) {
-	dirs := u.readPaths(r)
-	if len(dirs) > 0 {
-		buildDir = cmp.Or(dirs[0].name, buildDir)
-		dirs[0].name = ""
-	}
-	for _, file := range u.readPaths(r) {
-		if file.dir >= uint64(len(dirs)) {
-			r.fail()
-			break
-		}
-		files = append(files, sourceFile{buildDir, dirs[file.dir].name, file.name})
-	}
-	return files
-}
-
-type storedPath struct {
-	name string
-	dir  uint64
+	return dirs, files
 }
 
 // readPaths reads a list of directories or of files, which describes its own fields.
-func (u *unit) readPaths(r *reader) (paths []storedPath) {
+func readPaths(r *reader) (paths []storedPath) {
 	const contentPath, contentDirectoryIndex = 1, 2 // DW_LNCT_*
 	type column struct {
 		content uint64
@@ -130,19 +124,20 @@ func (u *unit) readPaths(r *reader) (paths []storedPath) {
 	for i := range columns {
 		columns[i] = column{r.ULEB(), form(r.ULEB())}
 	}
-	for count := r.ULEB(); count > 0 && !r.Short; count-- {
+	count := r.ULEB()
+	if count > min(maxPaths, uint64(len(r.Rest))) {
+		r.fail()
+	}
+	for ; count > 0 && !r.Short; count-- {
 		var p storedPath
-		start := r.position()
 		for _, c := range columns {
-			switch v := r.value(c.form); c.content {
+			v := r.value(c.form)
+			switch c.content {
 			case contentPath:
-				p.name, _ = u.text(v, u.file.line) // a file without a name is an unknown one
+				p.name = v
 			case contentDirectoryIndex:
 				p.dir = v.number
 			}
-		}
-		if r.position() == start {
-			r.fail() // the list would never end
 		}
 		paths = append(paths, p)
 	}

@@ -31,9 +31,10 @@ func (j job) run(chains [][]symtab.Location, known *functions) error {
 	lines, err := j.unit.lines()
 	c := chainer{unit: j.unit, lines: lines, functions: known, paths: map[uint64]string{}}
 	if j.unit.split != nil {
-		if split, splitErr := j.unit.split(); splitErr == nil {
+		split, splitErr := j.unit.split()
+		if splitErr == nil {
 			c.unit = split
-		} else {
+		} else if !j.unit.root.hasChildren { // with -fsplit-dwarf-inlining, the skeleton has the calls too
 			c.whyUnnamed = splitErr
 		}
 	}

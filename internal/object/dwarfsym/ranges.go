@@ -22,7 +22,8 @@ func (r addressRange) among(addresses []uint64) (first, end int) {
 	return first, end
 }
 
-// rangesOf yields the code of an entry. A corrupt list just ends.
+// rangesOf yields the code of an entry. An item of a list that has no code yields an
+// empty range, so that the caller can bound the work. A corrupt list just ends.
 func (u *unit) rangesOf(e *entry) iter.Seq[addressRange] {
 	return func(yield func(addressRange) bool) {
 		if list := e.values[attrRanges]; list.present() && u.version < 5 {
@@ -48,16 +49,17 @@ func (u *unit) readRanges(offset uint64, yield func(addressRange) bool) {
 		if r.Short || start == 0 && end == 0 {
 			return
 		}
+		var code addressRange
 		if start == setsBase {
 			base = end
-		} else if !u.isDiscarded(base) && !yield(addressRange{base + start, base + end}) {
+		} else if base == u.baseOfRanges || !isTombstone(base) { // LLVM sets the base back to 0
+			code = addressRange{base + start, base + end}
+		}
+		if !yield(code) {
 			return
 		}
 	}
 }
-
-// isDiscarded reports whether a list has set its base to that of code which the linker dropped.
-func (u *unit) isDiscarded(base uint64) bool { return base != u.baseOfRanges && isTombstone(base) }
 
 // isTombstone reports whether an address is one that linkers give to dropped code.
 func isTombstone(address uint64) bool { return address <= 1 || address >= math.MaxUint64-1 }
@@ -90,19 +92,19 @@ func (u *unit) readRnglist(list value, yield func(addressRange) bool) {
 		}
 		return address
 	}
-	for base := u.baseOfRanges; ; {
+	for base, discarded := u.baseOfRanges, false; ; {
 		var start, end uint64
 		switch r.U8() {
 		case rleBaseAddressx:
 			base = indexed()
-			continue
+			discarded = isTombstone(base)
 		case rleBaseAddress:
 			base = r.address()
-			continue
+			discarded = isTombstone(base)
 		case rleOffsetPair:
 			start, end = base+r.ULEB(), base+r.ULEB()
-			if u.isDiscarded(base) {
-				continue
+			if discarded {
+				start, end = 0, 0
 			}
 		case rleStartxEndx:
 			start, end = indexed(), indexed()

@@ -36,7 +36,8 @@ func (t *lineTable) rows() iter.Seq[row] {
 		initial := row{position: position{file: 1, line: 1, known: true}}
 		current, discarded := initial, false
 		for r := t.program; len(r.Rest) > 0; {
-			if emit := t.step(&r, &current, &discarded); !emit || r.Short {
+			complete := t.step(&r, &current, &discarded)
+			if !complete || r.Short {
 				continue
 			}
 			if !discarded && !yield(current) {
@@ -82,7 +83,7 @@ func (t *lineTable) step(r *reader, current *row, discarded *bool) bool {
 			return true
 		case opSetAddress:
 			current.address = operation.number(uint8(min(len(operation.Rest), 8)))
-			*discarded = isTombstone(current.address)
+			*discarded = *discarded || isTombstone(current.address)
 		}
 	default:
 		for range t.operandsOfOpcodes[opcode-1] {

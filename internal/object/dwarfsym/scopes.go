@@ -1,27 +1,49 @@
 package dwarfsym
 
-import "debug/dwarf"
+import (
+	"debug/dwarf"
+	"fmt"
+)
 
 // A scope is a function, or a call that is inlined into its parent.
 type scope struct {
 	parent   *scope
+	depth    int
 	entry    entry
 	function *function // once it has been needed
 }
+
+func newScope(parent *scope, e *entry) *scope {
+	s := &scope{parent: parent, entry: *e}
+	if parent != nil {
+		s.depth = parent.depth + 1
+	}
+	return s
+}
+
+// maxInlineDepth bounds a chain of locations.
+const maxInlineDepth = 1000
 
 // scopesAt goes once through the unit's entries, and returns the innermost scope at
 // each of the sorted addresses.
 func (u *unit) scopesAt(addresses []uint64) ([]*scope, error) {
 	scopes := make([]*scope, len(addresses))
+	r, layouts := u.entriesAt(u.firstEntry), u.file.layouts(u.abbrevOffset)
+	// Nested entries may share a list of ranges, but only corrupt ones do so this often.
+	rangesLeft := len(r.Rest) + 16*(len(u.ranges)+len(u.file.rnglists))
 	// enter returns nil for an entry that has none of the addresses.
 	enter := func(parent *scope, e *entry) (s *scope) {
-		for r := range u.rangesOf(e) {
-			for i, end := r.among(addresses); i < end; i++ {
+		for code := range u.rangesOf(e) {
+			rangesLeft--
+			for i, end := code.among(addresses); i < end; i++ {
 				if s == nil {
-					s = &scope{parent: parent, entry: *e}
+					s = newScope(parent, e)
 				}
 				scopes[i] = s
 			}
+		}
+		if rangesLeft < 0 {
+			r.fail()
 		}
 		return s
 	}
@@ -29,10 +51,9 @@ func (u *unit) scopesAt(addresses []uint64) ([]*scope, error) {
 		scope      *scope
 		inFunction bool
 	}
-	r, layouts := u.entriesAt(u.firstEntry), u.file.layouts(u.abbrevOffset)
 	var e entry
 	r.entry(&e, layouts)
-	if !e.hasChildren {
+	if !e.hasChildren && !r.Short {
 		return scopes, nil
 	}
 	// Some producers leave out the zeros that would end the last lists of children.
@@ -47,6 +68,9 @@ func (u *unit) scopesAt(addresses []uint64) ([]*scope, error) {
 			current = level{enter(nil, &e), true}
 			mayHoldCode = !e.values[attrDeclaration].present()
 		case dwarf.TagInlinedSubroutine:
+			if current.scope != nil && current.scope.depth == maxInlineDepth {
+				return make([]*scope, len(addresses)), fmt.Errorf("the DWARF unit at offset %#x has inlined calls deeper than the limit of %d", u.offset, maxInlineDepth)
+			}
 			if current.scope != nil {
 				current.scope = enter(current.scope, &e)
 			}

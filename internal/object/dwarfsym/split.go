@@ -48,12 +48,11 @@ func findPackage(main *file, others Others) (found *dwarfPackage) {
 
 // findObject reads the split unit of a skeleton from its .dwo file.
 func (u *unit) findObject(others Others) (split *unit, _ error) {
-	buildDir, _ := u.textOf(&u.root, attrCompDir) // there are other places to look
 	name, err := u.textOf(&u.root, attrDwoName)
 	if err != nil {
 		return nil, err
 	}
-	found := others.Object(buildDir, name, func(f *elffile.File) error {
+	found := others.Object(u.buildDir(), name, func(f *elffile.File) error {
 		s, err := readSections(f, ".dwo")
 		if err == nil {
 			split, err = u.splitUnitIn(s)

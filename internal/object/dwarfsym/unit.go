@@ -1,6 +1,7 @@
 package dwarfsym
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"sync"
@@ -32,7 +33,8 @@ type unit struct {
 	ranges                     []byte // its part of .debug_ranges
 	rnglistsBase, baseOfRanges uint64
 
-	lines func() (*lineTable, error)
+	lines   func() (*lineTable, error)
+	lambdas func() map[uint64]declaration
 	// split returns the unit with the entries of a skeleton. It is nil for other units.
 	split func() (*unit, error)
 }
@@ -71,6 +73,7 @@ func (u *unit) readRoot() {
 	u.rnglistsBase = values[attrRnglistsBase].number
 	u.baseOfRanges, _ = u.address(values[attrLowPC])
 	u.lines = sync.OnceValues(u.readLineTable)
+	u.lambdas = sync.OnceValue(u.findLambdas)
 }
 
 // from returns a section from an offset on, or nil.
@@ -95,9 +98,16 @@ func (u *unit) address(v value) (uint64, bool) {
 	return v.number, v.form == formAddr
 }
 
+// The longest strings that are read. Many values can refer to one string, so without
+// limits a small file could take any amount of memory.
+const (
+	maxPath = 4 << 10
+	maxName = 1 << 20
+)
+
 // text returns a string, or "" for a value that is not one. One that is stored in
 // place is in section.
-func (u *unit) text(v value, section []byte) (string, error) {
+func (u *unit) text(v value, section []byte, limit int) (string, error) {
 	offset, ok := v.number, true
 	switch v.form {
 	case formString:
@@ -117,15 +127,24 @@ func (u *unit) text(v value, section []byte) (string, error) {
 	default:
 		return "", nil
 	}
-	if !ok || offset >= uint64(len(section)) {
-		return "", fmt.Errorf("the DWARF unit at offset %#x refers to a string that is not there", u.offset)
+	rest := from(section, offset)
+	length := bytes.IndexByte(rest[:min(len(rest), limit+1)], 0)
+	if !ok || length < 0 {
+		return "", fmt.Errorf("the DWARF unit at offset %#x refers to a string that is missing, or longer than %d KiB", u.offset, limit>>10)
 	}
-	s := bytescan.At(section, offset)
-	return s.Text(), nil
+	return string(rest[:length]), nil
 }
 
 // textOf returns a string attribute of one of the unit's entries.
-func (u *unit) textOf(e *entry, a attribute) (string, error) { return u.text(e.values[a], u.file.info) }
+func (u *unit) textOf(e *entry, a attribute) (string, error) {
+	return u.text(e.values[a], u.file.info, maxName)
+}
+
+// buildDir returns the directory that the compiler ran in, or "" if that is unknown.
+func (u *unit) buildDir() string {
+	dir, _ := u.text(u.root.values[attrCompDir], u.file.info, maxPath)
+	return dir
+}
 
 // A reference is the place of an entry.
 type reference struct {

@@ -82,11 +82,11 @@ func (f *File) ContentsOf(s *elf.Section) (data []byte, err error) {
 	name := s.Name
 	// The sizes are trusted only once the file is seen to be that long.
 	const bestRatio = 1 << 11
-	var last [1]byte
 	r := s.Open() // it learns the size of a .zdebug section
 	if s.Size > MaxSection || s.Size > bestRatio*s.FileSize {
 		return nil, fmt.Errorf("section %s has %d bytes: corrupt, or more than the limit of %d GiB", name, s.Size, MaxSection>>30)
-	} else if _, err := f.raw.ReadAt(last[:], int64(s.Offset+s.FileSize)-1); err != nil && s.Size > 0 {
+	}
+	if s.Size > 0 && !reaches(f.raw, s.Offset+s.FileSize) {
 		return nil, fmt.Errorf("section %s lies past the end of the file", name)
 	}
 	data = make([]byte, s.Size)
@@ -94,6 +94,13 @@ func (f *File) ContentsOf(s *elf.Section) (data []byte, err error) {
 		return nil, fmt.Errorf("section %s: %w", name, err)
 	}
 	return data, nil
+}
+
+// reaches reports whether r has at least size bytes.
+func reaches(r io.ReaderAt, size uint64) bool {
+	var last [1]byte
+	n, _ := r.ReadAt(last[:], int64(size)-1)
+	return n == 1
 }
 
 // faster replaces the reader of a zlib section, which is how distributions ship
@@ -118,8 +125,7 @@ func (f *File) From(address, limit uint64) []byte {
 	for _, p := range f.Progs {
 		if offset := address - p.Vaddr; p.Type == elf.PT_LOAD && offset < p.Filesz {
 			size := min(p.Filesz-offset, limit, MaxSection)
-			var last [1]byte
-			if _, err := p.ReadAt(last[:], int64(offset+size)-1); err != nil {
+			if !reaches(p, offset+size) {
 				return nil
 			}
 			data := make([]byte, size)
