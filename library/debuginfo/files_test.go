@@ -180,6 +180,15 @@ func TestCorruptDWARFCostsOnlyItsLines(t *testing.T) {
 	testenv.ErrorHas(t, r.Damage(), path)
 }
 
+// A kernel module is such a file.
+func TestSectionsOfARelocatableFileAreNotConfused(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "module.c")
+	testenv.Must(t, os.WriteFile(source, []byte(`void work(void) {}
+__attribute__((section(".init.text"))) void init(void) { work(); work(); }`), 0o666))
+	r := open(t, testenv.Compile(t, "gcc", "module.ko", "-g", "-c", "-fno-asynchronous-unwind-tables", source), debuginfo.Options{})
+	testenv.Equal(t, "names", []string{shown(t, r, 2), shown(t, r, 14)}, []string{"work", ""})
+}
+
 func FuzzResolve(f *testing.F) {
 	path := testenv.Compile(f, "gcc", "small", "-O1", "-g", "-DVERSION=1", "-Wl,-z,noseparate-code,-z,norelro", "testdata/small.c")
 	file, err := os.ReadFile(path)

@@ -70,6 +70,7 @@ func TestGoAgreesWithLLVM(t *testing.T) {
 				s := newSubject(t, buildGo(t, version, build))
 				full := s.resolve(t)
 				s.compareWithLLVM(t, full)
+				checkOneStartEach(t, full)
 				for i, got := range s.stripped(t).resolve(t) {
 					file := full[i].Locations[0].File
 					if (strings.HasSuffix(file, ".go") || strings.HasSuffix(file, ".s")) && !slices.Equal(got.Locations, full[i].Locations) {

@@ -1,14 +1,17 @@
 package debuginfo_test
 
 import (
-	"cmp"
+	"bytes"
 	"debug/elf"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,23 +28,76 @@ type subject struct {
 	info      library.LibraryInfo
 	addresses []uint32
 	aliases   map[uint32][]string // the names of the function at each address
+	options   debuginfo.Options
 }
 
-func buildCpp(flags ...string) func(testing.TB) string {
+// compileIn runs a compiler in a directory of its own, where its .dwo files then lie.
+// The sources are in testdata.
+func compileIn(t testing.TB, command string, sources ...string) (program string) {
+	t.Helper()
+	testenv.Linux(t)
+	words := strings.Fields(command)
+	cmd := exec.Command(testenv.Tool(t, words[0]), append(words[1:], "-o", "program")...)
+	cmd.Dir = t.TempDir()
+	for _, name := range sources {
+		source, err := filepath.Abs(filepath.Join("testdata", name))
+		testenv.Must(t, err)
+		cmd.Args = append(cmd.Args, source)
+	}
+	testenv.Output(t, cmd)
+	return filepath.Join(cmd.Dir, "program")
+}
+
+// A builder returns the path of a binary.
+type builder func(testing.TB) string
+
+// cpp builds a program of two units.
+func cpp(command string) builder {
+	return func(t testing.TB) string { return compileIn(t, command+" -O2 -g", "count.cc", "sort.cc") }
+}
+
+func rust(flags string) builder {
+	return func(t testing.TB) string { return compileIn(t, "rustc -O -g "+flags, "program.rs") }
+}
+
+// packed moves a program's .dwo files into a .dwp file.
+func packed(tool string, build builder) builder {
 	return func(t testing.TB) string {
-		return testenv.Compile(t, "g++", "program", append(flags, "-O2", "-g", "testdata/program.cc")...)
+		program := build(t)
+		objects := dwoFiles(t, program)
+		testenv.Run(t, tool, append([]string{"-o", program + ".dwp"}, objects...)...)
+		for _, path := range objects {
+			testenv.Must(t, os.Remove(path))
+		}
+		return program
 	}
 }
 
+func dwoFiles(t testing.TB, program string) []string {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(filepath.Dir(program), "*.dwo"))
+	if len(paths) == 0 {
+		t.Fatal("the compiler made no .dwo file")
+	}
+	return paths
+}
+
+const collectGarbage = " -ffunction-sections -Wl,--gc-sections"
+
 var subjects = []struct {
 	name  string
-	build func(testing.TB) string
+	build builder
 }{
-	{"C++", buildCpp()},
-	{"C++ with compressed DWARF 4", buildCpp("-gdwarf-4", "-gz", "-no-pie", "-ffunction-sections", "-Wl,--gc-sections")},
-	{"Rust", func(t testing.TB) string {
-		return testenv.Compile(t, "rustc", "program", "-O", "-g", "testdata/program.rs")
-	}},
+	{"C++", func(t testing.TB) string { return compileIn(t, "g++ -O2 -g", "program.cc") }},
+	{"C++ with compressed DWARF 4", cpp("g++ -gdwarf-4 -gz -no-pie" + collectGarbage)},
+	{"C++ with 64-bit DWARF and LTO", cpp("g++ -gdwarf64 -flto")},
+	{"GCC dwo", cpp("g++ -gsplit-dwarf" + collectGarbage)},
+	{"GCC dwp of DWARF 4", packed("dwp", cpp("g++ -gsplit-dwarf -gdwarf-4"))},
+	{"Clang dwo", cpp("clang++-19 -gsplit-dwarf -fdebug-types-section")},
+	{"Clang dwp", packed("llvm-dwp-19", cpp("clang++-19 -gsplit-dwarf -fuse-ld=lld"+collectGarbage))},
+	{"Rust", rust("")},
+	{"Rust dwo", rust("-Csplit-debuginfo=unpacked")},
+	{"Rust dwp", rust("-Csplit-debuginfo=packed")},
 	{"Go", func(t testing.TB) string { return buildGo(t, thisGo, goBuilds["plain"]) }},
 	{"libc", func(t testing.TB) string {
 		testenv.Linux(t)
@@ -75,7 +131,7 @@ func newSubject(t testing.TB, file string) subject {
 	}
 	all := slices.Sorted(maps.Keys(code))
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-	s := subject{info, slices.Sorted(slices.Values(all[:count])), map[uint32][]string{}}
+	s := subject{info: info, addresses: slices.Sorted(slices.Values(all[:min(count, len(all))])), aliases: map[uint32][]string{}}
 	for _, address := range s.addresses {
 		s.aliases[address] = names[code[address]]
 	}
@@ -90,21 +146,33 @@ func readable(name string) string {
 }
 
 func (s subject) resolve(t testing.TB) []symtab.Resolution {
-	r, err := debuginfo.Open(s.info, debuginfo.Options{})
-	testenv.Must(t, err)
-	defer r.Close()
-	resolutions, err := r.Resolve(s.addresses)
-	testenv.Must(t, cmp.Or(err, r.Damage()))
+	t.Helper()
+	resolutions, damage := s.resolveDamaged(t)
+	testenv.Must(t, damage)
 	return resolutions
 }
 
-func (s subject) llvm(flags ...string) *exec.Cmd {
-	var input strings.Builder
+func (s subject) resolveDamaged(t testing.TB) (_ []symtab.Resolution, damage error) {
+	t.Helper()
+	r, err := debuginfo.Open(s.info, s.options)
+	testenv.Must(t, err)
+	defer r.Close()
+	resolutions, err := r.Resolve(s.addresses)
+	testenv.Must(t, err)
+	return resolutions, r.Damage()
+}
+
+func (s subject) addressList() io.Reader {
+	var list bytes.Buffer
 	for _, address := range s.addresses {
-		fmt.Fprintf(&input, "%#x\n", s.info.BaseAVMA+uint64(address))
+		fmt.Fprintf(&list, "%#x\n", s.info.BaseAVMA+uint64(address))
 	}
+	return &list
+}
+
+func (s subject) llvm(flags ...string) *exec.Cmd {
 	cmd := exec.Command("llvm-symbolizer-19", append(flags, "--no-debuginfod", "--obj", s.info.Path)...)
-	cmd.Stdin = strings.NewReader(input.String())
+	cmd.Stdin = s.addressList()
 	return cmd
 }
 
@@ -123,37 +191,51 @@ func position(function, file string, line int) string {
 func TestAgreementWithLLVM(t *testing.T) {
 	for _, c := range subjects {
 		t.Run(c.name, func(t *testing.T) {
-			testenv.Tool(t, "llvm-symbolizer-19")
+			t.Parallel()
 			s := newSubject(t, c.build(t))
-			s.compareWithLLVM(t, s.resolve(t))
+			resolutions := s.resolve(t)
+			s.compareWithLLVM(t, resolutions)
+			if c.name != "libc" { // it builds some functions from one template in several files
+				checkOneStartEach(t, resolutions)
+			}
 		})
 	}
 }
 
-// compareWithLLVM allows one address in a thousand to differ.
 func (s subject) compareWithLLVM(t *testing.T, resolutions []symtab.Resolution) {
 	answers := json.NewDecoder(strings.NewReader(testenv.Output(t, s.llvm("--output-style=JSON", "--no-demangle"))))
-	different, inlined := 0, 0
-	for i, ours := range resolutions {
-		var theirs struct {
+	theirs := make([][]symtab.Location, len(resolutions))
+	for i := range theirs {
+		var answer struct {
 			Symbol []struct {
 				FunctionName, FileName string
 				Line                   int
 			}
 		}
-		testenv.Must(t, answers.Decode(&theirs))
+		testenv.Must(t, answers.Decode(&answer))
+		for _, l := range slices.Backward(answer.Symbol) {
+			theirs[i] = append(theirs[i], symtab.Location{Function: l.FunctionName, File: l.FileName, Line: l.Line})
+		}
+	}
+	s.compare(t, resolutions, theirs)
+}
+
+// compare allows one address in a thousand to differ from what another tool says.
+func (s subject) compare(t *testing.T, resolutions []symtab.Resolution, theirs [][]symtab.Location) {
+	different, inlined := 0, 0
+	for i, ours := range resolutions {
 		var got, want []string
 		for _, l := range ours.Locations {
 			got = append(got, position(l.Function, l.File, l.Line))
 		}
-		for _, l := range slices.Backward(theirs.Symbol) {
-			name := readable(l.FunctionName)
+		for _, l := range theirs[i] {
+			name := readable(l.Function)
 			// Of several names for one function, each tool has its favourite. And LLVM does not
 			// read the symbols of a debug file, so for code without DWARF it has none.
 			if aliases := s.aliases[s.addresses[i]]; want == nil && got != nil && (name == "" || slices.Contains(aliases, name)) && slices.Contains(aliases, ours.Locations[0].Function) {
 				name = ours.Locations[0].Function
 			}
-			want = append(want, position(name, path.Clean(l.FileName), l.Line))
+			want = append(want, position(name, path.Clean(l.File), l.Line))
 		}
 		inlined += min(len(want)-1, 1)
 		if !slices.Equal(got, want) {
