@@ -158,7 +158,7 @@ func (b *Binary) readGoTable() *gotab.Table {
 		return nil
 	}
 	table, err := gotab.Find(b.file.File)
-	if err != nil && dwarfsym.Has(b.file.File) {
+	if err != nil && (dwarfsym.Has(b.file.File) || b.DebugFile() != nil) {
 		b.noteDamage(fmt.Errorf("%w; its DWARF is used instead", err))
 	} else if err != nil {
 		b.noteDamage(fmt.Errorf("%w; for all its names, build it without -s and -w, or supply its debug file", err))

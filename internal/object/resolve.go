@@ -37,7 +37,7 @@ func (b *Binary) Resolve(rel []uint32) ([]symtab.Resolution, error) {
 
 func (b *Binary) resolveGo(address uint64) (symtab.Resolution, bool) {
 	table := b.GoTable()
-	if table == nil || !table.HasInlinedCalls() && b.dwarf() != nil {
+	if table == nil || table.LacksInlinedCalls() && b.dwarf() != nil {
 		return symtab.Resolution{}, false
 	}
 	f, ok := table.Func(address)
@@ -50,7 +50,7 @@ func (b *Binary) resolveGo(address uint64) (symtab.Resolution, bool) {
 // goTableKnowsAll saves reading the DWARF of a Go program for a stray address between its functions.
 func (b *Binary) goTableKnowsAll() bool {
 	table := b.GoTable()
-	return table != nil && table.HasInlinedCalls() && b.IsPureGo()
+	return table != nil && !table.LacksInlinedCalls() && b.IsPureGo()
 }
 
 func (b *Binary) locations(addresses []uint64) [][]symtab.Location {

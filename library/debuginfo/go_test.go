@@ -91,6 +91,23 @@ func TestGoLinkedWithoutSymbols(t *testing.T) {
 	}
 }
 
+// Debuggers ask for such a build. It must not pass for a layout that is unknown.
+func TestGoWithoutInlining(t *testing.T) {
+	t.Parallel()
+	for _, flags := range [][]string{{"-gcflags=all=-l"}, {"-gcflags=all=-l", "-gcflags="}} {
+		s := newSubject(t, buildGo(t, thisGo, goBuilds["plain"], flags...))
+		caller := symbolOf(t, s.info.Path, "main.caller")
+		s.addresses = nil
+		for offset := range caller.Size {
+			s.addresses = append(s.addresses, uint32(caller.Value+offset-s.info.BaseAVMA))
+		}
+		inlined := slices.ContainsFunc(s.stripped(t).resolve(t), func(r symtab.Resolution) bool {
+			return slices.Equal(functions(r), []string{"main.caller", "main.generated"})
+		})
+		testenv.Equal(t, "a call is inlined with "+strings.Join(flags, " "), inlined, len(flags) == 2)
+	}
+}
+
 // change rewrites a section of a file in place.
 func change(t *testing.T, path, section string, edit func(contents []byte)) {
 	f, err := elf.Open(path)

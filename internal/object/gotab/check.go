@@ -5,16 +5,21 @@ import (
 	"math"
 )
 
-// sample yields functions from all over the table: enough to show a change of
-// layout, and few enough to cost nothing. It leaves out C code, which has no lines.
-func (t *Table) sample() iter.Seq[Func] {
+// sample yields functions that have a property, from all over the table: enough to
+// show a change of layout, and few enough to cost nothing. It leaves out C code,
+// which has no lines.
+func (t *Table) sample(wanted func(Func) bool) iter.Seq[Func] {
 	const size = 128
 	return func(yield func(Func) bool) {
-		for i := 0; i < t.count; i += max(t.count/size, 1) {
+		for i := 0; i < t.count; i++ {
 			f := t.function(i)
-			if len(f.record) >= atValueTables && u32(f.record, atLines) != 0 && !yield(f) {
+			if len(f.record) < atValueTables || u32(f.record, atLines) == 0 || !wanted(f) {
+				continue
+			}
+			if !yield(f) {
 				return
 			}
+			i += t.count / size
 		}
 	}
 }
@@ -35,7 +40,7 @@ func (f Func) end(table uint32) (end uint64) {
 // functionsAreSound reports whether the records of functions agree with the rest
 // of the table, as they would not if a field had moved.
 func (t *Table) functionsAreSound() (sound bool) {
-	for f := range t.sample() {
+	for f := range t.sample(func(Func) bool { return true }) {
 		end := f.end(u32(f.record, atLines))
 		sound = t.text+uint64(u32(f.record, atEntry)) == f.Start &&
 			isStartOfText(t.names, u32(f.record, atName)) &&
@@ -50,10 +55,24 @@ func (t *Table) functionsAreSound() (sound bool) {
 	return sound
 }
 
+// inlines reports whether the function has either of the tables of inlined calls.
+func (f Func) inlines() bool {
+	indexes, tree := f.inlineOffsets()
+	return indexes != 0 || tree != noData
+}
+
+// inlinesNothing is true of a program that was built with -gcflags=all=-l.
+func (t *Table) inlinesNothing() bool {
+	for range t.sample(Func.inlines) {
+		return false
+	}
+	return true
+}
+
 // inlinedCallsAreSound reports whether inlined calls were found, and each has a
 // name, and a call site in the call or function that it lies in.
 func (t *Table) inlinedCallsAreSound() (sound bool) {
-	for f := range t.sample() {
+	for f := range t.sample(Func.inlines) {
 		indexes, tree := f.inlineTables()
 		for r := range f.runs(indexes) {
 			if r.value == notInlined {

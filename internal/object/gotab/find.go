@@ -90,6 +90,9 @@ func load(f *elffile.File, word func(int) uint64) (*Table, error) {
 	if t.entry(0) != word(wordMinPC) || f.From(t.text, 1) == nil || !t.functionsAreSound() {
 		return nil, errLayout
 	}
+	if t.inlinesNothing() {
+		return t, nil
+	}
 	for _, i := range funcDataWords {
 		if offset := word(i) - header; offset < uint64(len(data)) {
 			t.funcData = data[offset:]
@@ -100,6 +103,6 @@ func load(f *elffile.File, word func(int) uint64) (*Table, error) {
 			return t, nil
 		}
 	}
-	t.funcData = nil
+	t.funcData, t.lacksInlinedCalls = nil, true
 	return t, errInlineLayout
 }

@@ -144,11 +144,21 @@ func (f Func) firstAddress(indexes uint32, index int) uint64 {
 	return f.Start
 }
 
-func (f Func) inlineTables() (indexes uint32, tree []byte) {
+// noData is the offset of data that a function does not have.
+const noData = math.MaxUint32
+
+func (f Func) inlineOffsets() (indexes, tree uint32) {
 	tables := uint64(u32(f.record, atValueCount))
-	if tables <= inlineIndexTable || f.record[atDataCount] <= inlineTreeData {
-		return 0, nil
+	if tables > inlineIndexTable {
+		indexes = u32(f.record, atValueTables+4*inlineIndexTable)
 	}
-	offset := u32(f.record, atValueTables+4*(tables+inlineTreeData))
-	return u32(f.record, atValueTables+4*inlineIndexTable), bytescan.At(f.table.funcData, uint64(offset)).Rest
+	if f.record[atDataCount] <= inlineTreeData {
+		return indexes, noData
+	}
+	return indexes, u32(f.record, atValueTables+4*(tables+inlineTreeData))
+}
+
+func (f Func) inlineTables() (indexes uint32, tree []byte) {
+	indexes, offset := f.inlineOffsets()
+	return indexes, bytescan.At(f.table.funcData, uint64(offset)).Rest
 }

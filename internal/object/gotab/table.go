@@ -18,6 +18,7 @@ type Table struct {
 
 	names, units, files, values, functions []byte
 	funcData                               []byte // go:func.*, which holds the inline trees
+	lacksInlinedCalls                      bool
 }
 
 // Parse reads a table. text is the address of runtime.text. Without funcData,
@@ -70,9 +71,9 @@ func (t *Table) Func(address uint64) (Func, bool) {
 	return f, len(f.record) >= atValueTables && f.value(u32(f.record, atLines), address) >= 0
 }
 
-// HasInlinedCalls reports whether the tables of inlined calls were found. Without
-// them, all the code of a function counts as its own.
-func (t *Table) HasInlinedCalls() bool { return t.funcData != nil }
+// LacksInlinedCalls reports whether [Find] could not read the program's inlined calls.
+// All the code of a function then counts as its own.
+func (t *Table) LacksInlinedCalls() bool { return t.lacksInlinedCalls }
 
 // Files returns the paths of the program's source files, as the compiler recorded them.
 func (t *Table) Files() (paths []string) {

@@ -49,6 +49,11 @@ func FuzzParse(f *testing.F) {
 	f.Add(data, funcData)
 	f.Fuzz(func(t *testing.T, data, funcData []byte) {
 		table, err := Parse(data, 0, funcData)
+		if err == nil {
+			table.functionsAreSound()
+			table.inlinedCallsAreSound()
+			table.Files()
+		}
 		for address := uint64(0); err == nil && address < 32; address += 3 {
 			if fn, ok := table.Func(address); ok {
 				fn.FrameSize(address)
