@@ -1,0 +1,139 @@
+package cpuprofile
+
+import (
+	"io"
+	"math"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/processed/jsonstream"
+)
+
+// Limits on input, besides those of package jsonstream and those on stacks.
+const (
+	maxNodes   = 1 << 22
+	maxSamples = 1 << 25
+)
+
+// A file is the type Profiler.Profile of the DevTools protocol.
+type file struct {
+	nodes      []node
+	start, end time.Duration
+	samples    []int64         // the id of a node for each
+	steps      []time.Duration // from the sample before
+	hasSamples bool            // otherwise there are only the nodes' hits
+}
+
+type node struct {
+	id, hits int64
+	children []int64
+	function function
+}
+
+// A function is the protocol's call frame. Lines and columns count from 1 here.
+type function struct {
+	name, url    string
+	line, column int
+}
+
+type decoder struct {
+	*jsonstream.Reader
+	children int // of all nodes
+}
+
+// decode returns what came before an error too.
+func decode(r io.Reader) (*file, error) {
+	d, f := &decoder{Reader: jsonstream.NewReader(r)}, &file{}
+	for key := range d.Members() {
+		switch key {
+		case "nodes":
+			f.nodes = list(d, maxNodes, d.node)
+		case "startTime":
+			f.start = d.microseconds()
+		case "endTime":
+			f.end = d.microseconds()
+		case "samples":
+			f.samples, f.hasSamples = list(d, maxSamples, d.integer), true
+		case "timeDeltas":
+			f.steps = list(d, maxSamples, d.microseconds)
+		default:
+			d.Skip()
+		}
+	}
+	d.End()
+	return f, d.Err()
+}
+
+func list[T any](d *decoder, limit int, element func() T) (all []T) {
+	if d.Kind() == jsonstream.Null {
+		d.Null()
+		return nil
+	}
+	for i := range d.Elements() {
+		if i == limit {
+			d.Fail("an array has more than the limit of %d entries", limit)
+		}
+		if value := element(); d.Err() == nil {
+			all = append(all, value)
+		}
+	}
+	return all
+}
+
+func (d *decoder) node() (n node) {
+	for key := range d.Members() {
+		switch key {
+		case "id":
+			n.id = d.integer()
+		case "hitCount":
+			n.hits = d.integer()
+		case "children":
+			n.children = list(d, maxNodes, d.child)
+		case "callFrame":
+			n.function = d.function()
+		default:
+			d.Skip()
+		}
+	}
+	return n
+}
+
+func (d *decoder) child() int64 {
+	d.children++
+	if d.children > maxNodes {
+		d.Fail("the nodes have more than the limit of %d children", maxNodes)
+	}
+	return d.integer()
+}
+
+func (d *decoder) function() (f function) {
+	position := func() int { return int(min(max(d.integer(), -1), math.MaxInt32-1)) + 1 }
+	for key := range d.Members() {
+		switch key {
+		case "functionName":
+			f.name = string(d.Bytes())
+		case "url":
+			f.url = string(d.Bytes())
+		case "lineNumber":
+			f.line = position()
+		case "columnNumber":
+			f.column = position()
+		default:
+			d.Skip()
+		}
+	}
+	return f
+}
+
+func (d *decoder) integer() int64 { return d.scaled(0) }
+
+func (d *decoder) microseconds() time.Duration {
+	return time.Duration(d.scaled(jsonstream.MicroDecimals))
+}
+
+func (d *decoder) scaled(decimals int) int64 {
+	n, _, fits := d.Number().Scaled(decimals)
+	if !fits {
+		d.Fail("the number is too large")
+	}
+	return n
+}
