@@ -1,0 +1,165 @@
+package perfscript
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/formats/cadence"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// An event holds its samples back, as only all their periods tell how to weigh them.
+type event struct {
+	name   string
+	tracks map[trackKey]*track
+	order  []*track // by first sample
+
+	samples int
+	period  uint64 // of the first sample
+	uneven  bool   // some other has another
+}
+
+// A thread that is renamed, as by an exec, goes on in a new track.
+type trackKey struct {
+	proc *profile.Process
+	tid  int
+	comm string
+}
+
+type track struct {
+	trackKey
+	samples []pending
+}
+
+type pending struct {
+	time   time.Duration
+	stack  profile.Stack
+	period uint64
+}
+
+var (
+	// hybridEvent is one half of an event of a CPU with two kinds of core.
+	hybridEvent = regexp.MustCompile(`^cpu_(?:core|atom)/([^/]+)/(.*)$`)
+	clockEvent  = regexp.MustCompile(`^(cpu|task)-clock($|[:/])`)
+	tracepoint  = regexp.MustCompile(`^\w+:\w*[^ukhIGHpPSDWeb]`)
+)
+
+func (im *importer) eventNamed(name string) *event {
+	if e := im.events[name]; e != nil {
+		return e
+	}
+	name = strings.Clone(name)
+	whole := strings.TrimSuffix(hybridEvent.ReplaceAllString(name, "$1:$2"), ":")
+	e := im.events[whole]
+	if e == nil {
+		e = &event{name: whole, tracks: map[trackKey]*track{}}
+		im.order = append(im.order, e)
+	}
+	im.events[name], im.events[whole] = e, e
+	return e
+}
+
+func (e *event) trackOf(proc *profile.Process, h *header) *track {
+	key := trackKey{proc, h.tid, h.comm}
+	t := e.tracks[key]
+	if t == nil {
+		key.comm = strings.Clone(key.comm)
+		t = &track{trackKey: key}
+		e.tracks[key], e.order = t, append(e.order, t)
+	}
+	return t
+}
+
+func (e *event) addPeriod(period uint64) {
+	if e.samples == 0 {
+		e.period = period
+	}
+	e.samples++
+	e.uneven = e.uneven || period != e.period
+}
+
+func (e *event) isClock() bool { return clockEvent.MatchString(e.name) }
+
+// interval is the CPU time of each sample, or 0 if they have none in common.
+func (e *event) interval() time.Duration {
+	if e.isClock() && !e.uneven && e.period < uint64(time.Hour) {
+		return time.Duration(e.period)
+	}
+	return 0
+}
+
+func (e *event) needsPeriods() bool {
+	return e.period == 0 && !e.uneven && !e.isClock() && !tracepoint.MatchString(e.name)
+}
+
+// sampleType counts samples if they all stand for the same, which gives the shares of perf report too.
+func (e *event) sampleType(isAlone bool) (profile.SampleType, profile.Period) {
+	counted := profile.SampleType{Name: cmp.Or(e.name, "events"), Unit: "count"}
+	if e.isClock() {
+		counted.Unit = "nanoseconds"
+	}
+	period := profile.Period{Amount: int64(min(e.period, math.MaxInt64)), Type: counted}
+	switch {
+	case e.uneven:
+		return counted, profile.Period{}
+	case isAlone && (e.isClock() || e.name == ""):
+		return profile.DefaultSampleType(profile.WeightSamples), profile.Period{}
+	}
+	return profile.SampleType{Name: counted.Name, Unit: "samples"}, period
+}
+
+// addTracks makes a clock the main event, or else the first.
+func (im *importer) addTracks() {
+	main := im.order[max(slices.IndexFunc(im.order, (*event).isClock), 0)]
+	for _, e := range im.order {
+		sampleType, period := e.sampleType(len(im.order) == 1)
+		if period.Amount != 0 {
+			im.p.SetPeriod(sampleType, period)
+		}
+		var threads []*profile.Thread
+		for _, t := range e.order {
+			threads = append(threads, im.addTrack(t, e, sampleType, e == main))
+		}
+		interval := e.interval()
+		if interval == 0 {
+			interval = cadence.Interval(threads...)
+		}
+		if e == main {
+			im.options.Interval = interval
+			im.p.SetMainSampleType(sampleType)
+		}
+		if !im.options.NoTimeAxis && interval > 0 {
+			for _, th := range threads {
+				cadence.AddGaps(th, interval)
+			}
+		}
+	}
+	im.p.SetOptions(im.options)
+}
+
+// addTrack gives CPU time only to the main event, as a thread can spend it only once.
+func (im *importer) addTrack(t *track, e *event, sampleType profile.SampleType, isMain bool) *profile.Thread {
+	th := t.proc.AddThread(cmp.Or(t.comm, t.proc.Name()), max(t.tid, 0), t.samples[0].time)
+	th.SetSampleType(sampleType)
+	var cpu time.Duration
+	if isMain {
+		cpu = e.interval()
+	}
+	perWeight := sampleType.PerWeight()
+	for i, s := range t.samples {
+		if im.options.NoTimeAxis {
+			s.time = time.Duration(i) * cmp.Or(e.interval(), time.Millisecond)
+		}
+		weight := 1.0
+		if e.uneven {
+			weight = float64(s.period) / perWeight
+		}
+		th.AddWeightedSample(s.time, s.stack, cpu, weight)
+	}
+	t.samples = nil
+	return th
+}
