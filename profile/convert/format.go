@@ -5,6 +5,8 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/fxprof/fxprof/internal/fileio/textlines"
+	"github.com/fxprof/fxprof/internal/formats/perfscript"
 	"github.com/fxprof/fxprof/internal/formats/pprofwire"
 	"github.com/fxprof/fxprof/internal/perf/perfdata"
 	"github.com/fxprof/fxprof/profile"
@@ -16,14 +18,17 @@ type Format string
 // The formats that are both read and written.
 const (
 	JSON   Format = "processed JSON" // the Firefox Profiler's own format
+	JSLB   Format = "JSLB"           // the same in its binary container, for large profiles
 	Pprof  Format = "pprof"
 	Folded Format = "folded stacks"
 )
 
 // The formats that are only read.
 const (
-	GoTrace  Format = "Go execution trace"
-	PerfData Format = "perf.data"
+	GoTrace    Format = "Go execution trace"
+	PerfData   Format = "perf.data"
+	PerfScript Format = "perf script"
+	CPUProfile Format = "V8 CPU profile" // a .cpuprofile
 )
 
 // A Reader adds a format to those that [Read] knows. That is how a program takes
@@ -41,24 +46,41 @@ type Reader struct {
 // startSize is how much of the input decides its format.
 const startSize = 64 << 10
 
-var (
-	// A folded stack may start with a brace too, as PHP's {main} does.
-	jsonStart  = regexp.MustCompile(`^(\x{feff})?\s*(\{\s*("|\}|$)|\[\s*(\{|\]))`)
-	traceStart = regexp.MustCompile(`^go 1\.\d+ trace`)
-	pprofText  = regexp.MustCompile(`^(\w+ profile: |--- (mutex|contention):|goroutine \d+ \[)`)
-)
+var traceStart = regexp.MustCompile(`^go 1\.\d+ trace`)
 
-func isJSLB(start []byte) bool { return bytes.HasPrefix(start, []byte("\xdc\xdfJSLB")) }
+func startsWith(magic string) func([]byte) bool {
+	return func(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
+}
 
 // readers returns the formats in the order in which they are tried. The last takes anything.
 func (s *source) readers() []Reader {
 	return []Reader{
 		{PerfData, perfdata.Is, s.readPerfData},
 		{GoTrace, traceStart.Match, s.readTrace},
+		{JSLB, startsWith("\xdc\xdfJSLB"), profile.Read},
+		viewerOnly("a Simpleperf trace", startsWith("SIMPLEPERF")),
 		{Pprof, pprofwire.Is, s.readPprof},
-		{JSON, isJSLB, profile.Read},
-		{JSON, jsonStart.Match, profile.Read},
-		{Pprof, pprofText.Match, refusePprofText},
+		viewerOnly("a Chrome trace", isChromeTrace).ofText(),
+		viewerOnly("a DHAT profile", isDHAT).ofText(),
+		Reader{CPUProfile, isCPUProfile, s.readCPUProfile}.ofText(),
+		Reader{JSON, jsonStart.Match, profile.Read}.ofText(),
+		Reader{PerfScript, perfscript.Is, s.readPerfScript}.ofText(),
 		{Folded, func([]byte) bool { return true }, s.readFolded},
 	}
+}
+
+// viewerOnly has no Format, as it reads none.
+func viewerOnly(description string, is func([]byte) bool) Reader {
+	return Reader{Is: is, Read: func(r io.Reader) (*profile.Profile, error) {
+		return nil, &ViewerOnlyError{Description: description, Content: r}
+	}}
+}
+
+// ofText makes a reader of UTF-8 take text however it was saved.
+func (r Reader) ofText() Reader {
+	is := func(start []byte) bool {
+		text, _ := io.ReadAll(textlines.AsUTF8(bytes.NewReader(start))) // decoding never fails
+		return r.Is(text)
+	}
+	return Reader{r.Format, is, func(in io.Reader) (*profile.Profile, error) { return r.Read(textlines.AsUTF8(in)) }}
 }

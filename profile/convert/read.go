@@ -3,15 +3,14 @@ package convert
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/fxprof/fxprof/internal/formats/cpuprofile"
 	"github.com/fxprof/fxprof/internal/formats/folded"
-	"github.com/fxprof/fxprof/internal/note"
+	"github.com/fxprof/fxprof/internal/formats/perfscript"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/pprofconv"
 	"github.com/fxprof/fxprof/profile/traceconv"
@@ -25,8 +24,9 @@ type Options struct {
 	// of perf's, or "all" of them. If it is empty, a pprof file gives its own
 	// default and any other gives all.
 	SampleType string
-	// SplitBy is the key of a label of a pprof file. Each of its values gets a track.
-	SplitBy string
+	// FoldedCounts is how many counts each line of folded stacks ends in, 1 or 2.
+	// If it is 0, they have two if every line ends in two numbers.
+	FoldedCounts int
 	// AllMarkers merges none of the markers of a Go trace, however many they are.
 	AllMarkers bool
 	// SymbolDirs are searched first for the binaries that a perf.data names.
@@ -43,10 +43,8 @@ type Options struct {
 	Explain func(string)
 }
 
-// ErrUnknownFormat is the error for input in none of the formats.
-var ErrUnknownFormat = errors.New("it is not a processed profile (JSON), pprof, a Go execution trace, perf.data or folded stacks")
-
-// Read reads a profile in any [Format], which it knows by the content.
+// Read reads a profile in any [Format], which it knows by the content. What it
+// converts is arranged to open on the whole program: see [profile.Profile.Arrange].
 //
 // If the input breaks off and something can be made of it, Read returns that, with
 // a note that says so, along with the error. In any other case one of the two is nil.
@@ -61,6 +59,12 @@ func Read(r io.Reader, o Options) (*profile.Profile, error) {
 	if slices.ContainsFunc(o.Others, func(other Reader) bool { return other.Is == nil || other.Read == nil }) {
 		return nil, errors.New("a Reader in Options.Others lacks Is or Read")
 	}
+	if o.FoldedCounts < 0 || o.FoldedCounts > 2 {
+		return nil, fmt.Errorf("folded stacks have one count or two, not %d", o.FoldedCounts)
+	}
+	if o.Warn == nil {
+		o.Warn = func(error) {}
+	}
 	o.Name = cmp.Or(o.Name, "profile")
 	s, err := open(r, o)
 	if err != nil {
@@ -68,7 +72,7 @@ func Read(r io.Reader, o Options) (*profile.Profile, error) {
 	}
 	readers := slices.Concat(o.Others, s.readers())
 	reader := readers[slices.IndexFunc(readers, func(r Reader) bool { return r.Is(s.start) })]
-	if o.Recognized != nil {
+	if o.Recognized != nil && reader.Format != "" {
 		o.Recognized(reader.Format)
 	}
 	p, damage := reader.Read(s.content)
@@ -76,7 +80,10 @@ func Read(r io.Reader, o Options) (*profile.Profile, error) {
 		return nil, damage
 	}
 	if damage != nil {
-		note.Addf(p, "Damage", "%s is not whole, and this is what could be read of it: %v", o.Name, damage)
+		p.AddNote(profile.Note{Topic: "Damage", Text: fmt.Sprintf("%s is not whole, and this is what could be read of it: %v", o.Name, damage)})
+	}
+	if reader.Format != JSON && reader.Format != JSLB {
+		p.Arrange(profile.ArrangeOptions{})
 	}
 	if reader.Format != Pprof { // which has made its choice
 		p, err = keepSampleType(p, o.SampleType)
@@ -85,11 +92,7 @@ func Read(r io.Reader, o Options) (*profile.Profile, error) {
 }
 
 func (s *source) readPprof(r io.Reader) (*profile.Profile, error) {
-	return pprofconv.Read(r, pprofconv.Options{SampleType: s.SampleType, SplitBy: s.SplitBy})
-}
-
-func refusePprofText(io.Reader) (*profile.Profile, error) {
-	return nil, errors.New("it is pprof's text form: fetch or write the profile without debug=1 or debug=2")
+	return pprofconv.Read(r, pprofconv.Options{SampleType: s.SampleType})
 }
 
 func (s *source) readTrace(r io.Reader) (*profile.Profile, error) {
@@ -100,15 +103,29 @@ func (s *source) readTrace(r io.Reader) (*profile.Profile, error) {
 	return traceconv.Read(r, options)
 }
 
-func (s *source) readFolded(r io.Reader) (*profile.Profile, error) {
-	p, err := folded.Read(asUTF8(r), s.Name)
-	if errors.Is(err, folded.ErrNotFolded) {
-		err = ErrUnknownFormat
-	}
-	return p, err
+func (s *source) readCPUProfile(r io.Reader) (*profile.Profile, error) {
+	p, err := cpuprofile.Read(r, s.Name)
+	return p, inFormat(CPUProfile, err)
 }
 
-// asUTF8 follows a byte order mark, as PowerShell saves a command's output in UTF-16.
-func asUTF8(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+func (s *source) readPerfScript(r io.Reader) (*profile.Profile, error) {
+	p, err := perfscript.Read(r, s.Name)
+	return p, inFormat(PerfScript, err)
+}
+
+func (s *source) readFolded(r io.Reader) (*profile.Profile, error) {
+	options := folded.Options{Name: s.Name, Counts: s.FoldedCounts, OnDoubt: func(counts int) { s.Warn(CountsWarning{counts}) }}
+	p, err := options.Read(r)
+	if errors.Is(err, folded.ErrNotFolded) {
+		return nil, ErrUnknownFormat
+	}
+	return p, inFormat(Folded, err)
+}
+
+// inFormat says what the input was taken for.
+func inFormat(f Format, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", f, err)
 }

@@ -1,22 +1,18 @@
 package convert
 
-import (
-	"github.com/fxprof/fxprof/internal/measure"
-	"github.com/fxprof/fxprof/profile"
-)
+import "github.com/fxprof/fxprof/profile"
 
 // keepSampleType keeps the tracks of one sample type.
 func keepSampleType(p *profile.Profile, name string) (*profile.Profile, error) {
-	if name == "" || name == measure.All {
+	if name == "" || name == "all" {
 		return p, nil
 	}
-	var measures []measure.Measure
-	for _, g := range measure.Groups(p) {
-		measures = append(measures, g.Measure)
-	}
-	i, err := measure.Choose(measures, name)
+	types := p.SampleTypes()
+	i, err := profile.ChooseSampleType(types, name)
 	if err != nil {
 		return nil, err
 	}
-	return p.Cut(profile.Selection{Thread: func(th *profile.Thread) bool { return measure.Of(th) == measures[i] }}), nil
+	kept := p.Cut(profile.Selection{Thread: func(th *profile.Thread) bool { return th.SampleType() == types[i] }})
+	kept.SetMainSampleType(types[i])
+	return kept, nil
 }

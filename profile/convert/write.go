@@ -8,7 +8,6 @@ import (
 
 	"github.com/fxprof/fxprof/internal/fileio/compressed"
 	"github.com/fxprof/fxprof/internal/formats/folded"
-	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/pprofconv"
 )
@@ -20,28 +19,6 @@ type WriteOptions struct {
 	Gzip bool
 	// Warn, if not nil, is told of a [SizeWarning] or a [SampleTypeWarning].
 	Warn func(error)
-}
-
-// viewerLimit is the longest string of a browser. The viewer has to parse more JSON than that slowly.
-const viewerLimit = 512 << 20
-
-// A SizeWarning says that the JSON is near or past the size at which the viewer gets very slow.
-type SizeWarning struct {
-	Bytes int64 // before compression
-}
-
-func (w SizeWarning) Error() string {
-	return fmt.Sprintf("the profile has %d MiB of JSON, and the viewer gets very slow at %d MiB", w.Bytes>>20, viewerLimit>>20)
-}
-
-// A SampleTypeWarning says that the format holds only one of the profile's sample types.
-type SampleTypeWarning struct {
-	Written string // the name of that type
-	Another string // the name of one that was left out
-}
-
-func (w SampleTypeWarning) Error() string {
-	return "folded stacks hold one sample type, so these are of " + w.Written
 }
 
 // Write writes a profile in one of the formats that can be written. An error that
@@ -92,11 +69,11 @@ func (o WriteOptions) checkSize(bytes int64) {
 }
 
 func (o WriteOptions) writeFolded(w io.Writer, p *profile.Profile) error {
-	groups := measure.Groups(p)
+	groups := p.SampleGroups()
 	if len(groups) == 0 {
 		return nil
 	} else if len(groups) > 1 {
-		o.Warn(SampleTypeWarning{Written: groups[0].Type, Another: groups[1].Type})
+		o.Warn(SampleTypeWarning{Written: groups[0].Name, Another: groups[1].Name})
 	}
 	return folded.Write(w, p, groups[0])
 }

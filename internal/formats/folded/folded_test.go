@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
@@ -65,7 +64,7 @@ func TestBadInput(t *testing.T) {
 
 func written(t *testing.T, p *profile.Profile) string {
 	var out bytes.Buffer
-	testenv.Must(t, Write(&out, p, measure.Groups(p)[0]))
+	testenv.Must(t, Write(&out, p, p.SampleGroups()[0]))
 	return out.String()
 }
 

@@ -8,60 +8,139 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/fileio/textlines"
-	"github.com/fxprof/fxprof/internal/note"
+	"github.com/fxprof/fxprof/internal/formats/origin"
+	"github.com/fxprof/fxprof/internal/formats/stacklimit"
 	"github.com/fxprof/fxprof/profile"
 )
 
 var limits = textlines.Limits{Line: 4 << 20, Total: 1 << 30}
 
+// Limits on input, besides those on lines and stacks.
+const (
+	maxLines  = 1 << 24
+	maxFrames = 1 << 27
+)
+
 // ErrNotFolded means that the input has no stack before its first fault.
 var ErrNotFolded = errors.New("it has no folded stacks")
 
-// Read makes a profile of one track. If the input is cut short, it returns the
-// whole lines along with the error.
+var errCutShort = errors.New("it is cut short")
+
+// Read makes a profile of one track for each count on a line. If the input is cut
+// short, it returns the whole lines along with the error.
 func Read(r io.Reader, name string) (*profile.Profile, error) {
-	p := profile.New(profile.Options{Product: name, ImportedFrom: "folded stacks"})
-	proc := p.AddProcess(name, 1, 0)
-	th := proc.AddThread(name, 1, 0)
-	in := &ending{Reader: r}
-	var frames []frame.Frame
-	var fault error // of the line before
-	hasStack := false
-	err := limits.Scan(in, func(number int, line string) error {
-		stack, weight, ok := parseLine(line)
-		switch {
-		case fault != nil:
-			return fault
-		case isComment(line, ok):
-		case !ok:
-			fault = fmt.Errorf(`line %d is not a stack and a count, as in "main;work 12": %s`, number, excerpt(line))
-		default:
-			frames = frames[:0]
-			for name := range strings.SplitSeq(stack, ";") {
-				if name = strings.TrimSpace(name); name != "" {
-					frames, hasStack = append(frames, frame.Label(p.InternString(name))), true
-				}
-			}
-			th.AddWeightedSample(time.Duration(th.SampleCount())*time.Millisecond, proc.InternStack(frames), 0, weight)
-		}
-		return nil
-	})
-	note.NoTimeAxis(p)
+	return Options{Name: name}.Read(r)
+}
+
+// Options say how to read.
+type Options struct {
+	Name string
+	// Counts is how many each line ends in: 1, 2, or 0 to go by the lines.
+	Counts int
+	// OnDoubt, if not nil, is told the number of counts that was taken, if the other is likely too.
+	OnDoubt func(counts int)
+}
+
+// Read is the function of that name with options.
+func (o Options) Read(r io.Reader) (*profile.Profile, error) {
+	p := profile.New(profile.Options{Product: o.Name, ImportedFrom: "folded stacks", NoTimeAxis: true})
+	in := &reader{Options: o, p: p, proc: p.AddProcess(o.Name, 1, 0), frames: map[string]frame.Frame{}, tally: stacklimit.Tally{MaxFrames: maxFrames}}
+	err := limits.ScanAll(r, in.addLine)
+	_, isBadLine := errors.AsType[badLine](err)
 	switch {
-	case !hasStack && (err == nil || err == fault):
+	case !in.hasStack && (err == nil || isBadLine || err == errCutShort):
 		return nil, ErrNotFolded
-	case err == nil && (in.broken || fault != nil && in.withinLine()):
-		return p, errors.New("it is cut short")
-	case err != nil:
-		return nil, err
-	case fault != nil:
-		return nil, fault
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = errCutShort
 	}
-	return p, nil
+	if err != nil && (err != errCutShort || !in.hasStack) {
+		return nil, err
+	}
+	in.addTracks()
+	return p, err
+}
+
+// A reader holds the lines back, as only all of them tell how many counts each has.
+type reader struct {
+	Options
+	p      *profile.Profile
+	proc   *profile.Process
+	frames map[string]frame.Frame
+	stack  []frame.Frame
+	tally  stacklimit.Tally
+
+	entries  []entry
+	hasStack bool
+	doubles  int // entries whose leaf ends in a number
+}
+
+// An entry is a line, read as if it had one count.
+type entry struct {
+	callers profile.Stack
+	leaf    string // empty if there is no stack
+	count   float64
+}
+
+type badLine struct {
+	textlines.Line
+	counts int
+}
+
+func (b badLine) Error() string {
+	form := `a count, as in "main;work 12"`
+	if b.counts == 2 {
+		form = `two counts, as in "main;work 12 30"`
+	}
+	return fmt.Sprintf("line %d is not a stack and %s: %s", b.Number, form, textlines.Excerpt(b.Text))
+}
+
+func (in *reader) addLine(line textlines.Line) error {
+	text := strings.TrimSpace(line.Text)
+	stack, count, ok := cutCount(text)
+	if text == "" || isComment(text, ok) {
+		return nil
+	}
+	stack = strings.TrimRight(stack, "; \t")
+	at := strings.LastIndexByte(stack, ';') + 1
+	callers, leaf := stack[:at], strings.TrimSpace(stack[at:])
+	isDouble := endsInCount(leaf)
+	switch {
+	case line.Unended && (!ok || !isDouble && in.Counts != 1 && in.doubles > 1 && in.allAreDoubles()):
+		return errCutShort
+	case !ok || !isDouble && in.Counts == 2:
+		return badLine{line, in.Counts}
+	case len(in.entries) == maxLines:
+		return fmt.Errorf("it has more than the limit of %d stacks", maxLines)
+	}
+	if err := in.tally.Add(in.p, strings.Count(callers, ";")+1); err != nil {
+		return fmt.Errorf("line %d: %w", line.Number, err)
+	}
+	in.stack = in.stack[:0]
+	for name := range strings.SplitSeq(callers, ";") {
+		name = strings.TrimSpace(name)
+		if name != "" {
+			in.stack = append(in.stack, in.frameOf(name))
+		}
+	}
+	in.entries = append(in.entries, entry{in.proc.InternStack(in.stack), strings.Clone(leaf), count})
+	in.hasStack = in.hasStack || leaf != ""
+	if isDouble {
+		in.doubles++
+	}
+	return nil
+}
+
+func (in *reader) frameOf(name string) frame.Frame {
+	f, ok := in.frames[name]
+	if !ok {
+		name = strings.Clone(name)
+		f = frame.Label(in.p.InternString(name)).WithCategory(origin.Of(origin.Code{Function: name}).Category(in.p))
+		in.frames[name] = f
+	}
+	return f
 }
 
 // isComment leaves room for a function whose name starts with "#".
@@ -69,41 +148,16 @@ func isComment(line string, parses bool) bool {
 	return line[0] == '#' && (!parses || line[1] == ' ' || line[1] == '\t')
 }
 
-func parseLine(line string) (stack string, weight float64, ok bool) {
-	at := strings.LastIndexAny(line, " \t") + 1
-	weight, err := strconv.ParseFloat(line[at:], 64)
-	return line[:at], weight, err == nil && math.Abs(weight) < 1<<63 && strings.Trim(line[at:], "0123456789.eE+-") == ""
+func cutCount(text string) (before string, count float64, ok bool) {
+	at := strings.LastIndexAny(text, " \t") + 1
+	if strings.Trim(text[at:], "0123456789.eE+-") != "" {
+		return text, 0, false
+	}
+	count, err := strconv.ParseFloat(text[at:], 64)
+	return strings.TrimSpace(text[:at]), count, err == nil && math.Abs(count) < 1<<63
 }
 
-func excerpt(line string) string {
-	const longest = 60
-	if len(line) > longest {
-		return "…" + strconv.Quote(line[len(line)-longest:])
-	}
-	return strconv.Quote(line)
+func endsInCount(text string) bool {
+	_, _, ok := cutCount(text)
+	return ok && strings.ContainsAny(text, " \t")
 }
-
-// An ending notes how a stream ends. If the stream says itself that it is cut short,
-// as gzip can, the last count may lack digits. A byte more keeps that line from parsing.
-type ending struct {
-	io.Reader
-	last   byte
-	broken bool
-}
-
-func (e *ending) Read(p []byte) (n int, err error) {
-	if e.broken && e.withinLine() {
-		return copy(p, "?"), io.EOF
-	} else if e.broken {
-		return 0, io.EOF
-	}
-	if n, err = e.Reader.Read(p); n > 0 {
-		e.last = p[n-1]
-	}
-	if e.broken = errors.Is(err, io.ErrUnexpectedEOF); e.broken {
-		err = nil
-	}
-	return n, err
-}
-
-func (e *ending) withinLine() bool { return e.last != '\n' && e.last != '\r' }

@@ -9,14 +9,13 @@ import (
 	"strings"
 
 	"github.com/fxprof/fxprof/internal/fileio/escape"
-	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/report/calltree"
 	"github.com/fxprof/fxprof/profile"
 )
 
 // Write writes a line for each chain of names in a group's tracks, in alphabetical
 // order. The counts are in the group's unit.
-func Write(w io.Writer, p *profile.Profile, g measure.Group) error {
+func Write(w io.Writer, p *profile.Profile, g profile.SampleGroup) error {
 	tree := calltree.Build(p, g.Threads, func(f profile.FrameInfo) calltree.Function { return calltree.Function{Name: safeName(f.Function)} })
 	name := func(node int) string { return tree.Functions()[tree.Function(node)].Name }
 	out := bufio.NewWriterSize(w, 64<<10)
