@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fxprof/fxprof/internal/fileio/escape"
-	"github.com/fxprof/fxprof/internal/input"
 	"github.com/fxprof/fxprof/internal/processed"
 )
 
@@ -26,7 +25,7 @@ func check(args []string) error {
 	if len(args) != 1 {
 		return usagef("check takes one FILE, not %d", len(args))
 	}
-	name, in := input.Name(args[0]), os.Stdin
+	name, in := inputName(args[0]), os.Stdin
 	if args[0] != "-" {
 		file, err := os.Open(args[0])
 		if err != nil {

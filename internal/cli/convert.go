@@ -3,12 +3,13 @@ package cli
 import (
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/pflag"
 )
 
 var convertCommand = command{
-	name: "convert", arguments: "FILE -o OUT [FLAGS]", summary: "convert a profile, or cut a part out of one",
+	name: "convert", arguments: "FILE... -o OUT [FLAGS]", summary: "convert a profile, or cut a part out of one",
 	details: `Converts a profile, and names its addresses if the binaries are at hand. The name
 of OUT picks the format: .json or .json.gz for the Firefox Profiler, .pb.gz for
 pprof, or .folded.
@@ -24,8 +25,7 @@ func setUpConvert(flags *pflag.FlagSet) func([]string) error {
 	var in inputFlags
 	in.declare(flags)
 	return func(args []string) error {
-		path, err := in.check("convert", args)
-		if err != nil {
+		if err := in.checkAll("convert", args); err != nil {
 			return err
 		}
 		format, err := chooseFormat(*output, *formatName)
@@ -35,8 +35,8 @@ func setUpConvert(flags *pflag.FlagSet) func([]string) error {
 		if err != nil {
 			return err
 		}
-		in.timeline = format.name == plainJSON.name || format.name == gzippedJSON.name
-		p, err := in.load(path)
+		in.timeline = strings.HasPrefix(format.name, "js")
+		p, err := in.load(args...)
 		if err != nil {
 			return err
 		}

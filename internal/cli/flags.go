@@ -27,7 +27,8 @@ type moment time.Duration
 
 func (m *moment) Set(text string) error {
 	d, ok := parseDuration(text)
-	if *m = moment(d); !ok {
+	*m = moment(d)
+	if !ok {
 		return errors.New("not a duration such as 500ms, 10s or 2m")
 	}
 	return nil
@@ -66,7 +67,8 @@ func (s *sections) Set(text string) error {
 		return n
 	}
 	first, last, isRange := strings.Cut(text, "-")
-	if s.First, s.Last = number(first), number(first); isRange {
+	s.First, s.Last = number(first), number(first)
+	if isRange {
 		s.Last = number(last)
 	}
 	if s.First < 1 || s.Last < s.First {
@@ -78,18 +80,49 @@ func (s *sections) Set(text string) error {
 func (*sections) String() string { return "" }
 func (*sections) Type() string   { return "sections" }
 
+// labels is a flag for KEY=VALUE that can be repeated. With a key of its own, it takes only the value.
+type labels struct {
+	all *[]filter.Label
+	key string
+}
+
+func (l labels) Set(text string) error {
+	if l.key != "" {
+		text = l.key + "=" + text
+	}
+	key, value, ok := strings.Cut(text, "=")
+	if !ok || key == "" {
+		return errors.New("not KEY=VALUE")
+	}
+	*l.all = append(*l.all, filter.Label{Key: key, Value: value})
+	return nil
+}
+
+func (labels) String() string { return "" }
+func (labels) Type() string   { return "label" }
+
+// declareKeepTracks is for each command that gives a profile to the viewer.
+func declareKeepTracks(flags *pflag.FlagSet, keep *bool) {
+	flags.BoolVar(keep, "keep-tracks", false, "give every process its own tracks in the viewer; otherwise short runs of a command share some")
+}
+
 // symbolFlags say where to look for names.
 type symbolFlags struct {
-	dirs    []string
-	verbose bool
+	dirs       []string
+	debuginfod bool
+	verbose    bool
 }
 
 func (s *symbolFlags) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.dirs, "symbol-dir", nil, "look for binaries and debug files in `DIR` too; it can be repeated")
+	flags.BoolVar(&s.debuginfod, "debuginfod", false, "fetch debug files by build id from the servers in DEBUGINFOD_URLS")
 	flags.BoolVarP(&s.verbose, "verbose", "v", false, "list the files that were tried for symbols")
 }
 
 func (s *symbolFlags) check() error {
+	if s.debuginfod && strings.TrimSpace(os.Getenv("DEBUGINFOD_URLS")) == "" {
+		return usagef("--debuginfod needs the address of a server in DEBUGINFOD_URLS")
+	}
 	for _, dir := range s.dirs {
 		if _, err := os.ReadDir(dir); err != nil {
 			return fmt.Errorf("--symbol-dir: %w", err)

@@ -2,25 +2,34 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/fxprof/fxprof/internal/cli/filter"
-	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/convert"
 )
 
-const inputDetails = `FILE is a processed profile (JSON), pprof, a Go execution trace, perf.data or
-folded stacks, and may be compressed with gzip or zstd. "-" is standard input.`
+const inputDetails = `FILE is a processed profile (JSON or JSLB), pprof, a Go execution trace, perf.data,
+perf script's text, a .cpuprofile or folded stacks, and may be compressed with gzip
+or zstd. "-" is standard input, and an http:// or https:// address is fetched.
+Several are merged.`
 
 // inputFlags are those of the commands that read a profile.
 type inputFlags struct {
-	sampleType, splitBy string
-	allMarkers          bool
+	sampleType string
+	counts     int
+	allMarkers bool
+	timeout    time.Duration
+	symbols    symbolFlags
+
 	filter              filter.Filter
-	symbols             symbolFlags
+	splitBy, labelRoots []string
+	keepTracks          bool
+
 	// lenient makes it a warning, not an error, if a filter names what the profile does not have.
 	lenient bool
 	// timeline says that the result goes to the viewer.
@@ -30,8 +39,6 @@ type inputFlags struct {
 func (in *inputFlags) declare(flags *pflag.FlagSet) {
 	f := &in.filter
 	flags.StringVar(&in.sampleType, "sample-type", "", "take one `TYPE` of sample, such as cpu, alloc_space or an event of perf's, or all; by default a pprof file's own choice, and all of any other")
-	flags.StringVar(&in.splitBy, "split-by", "", "make a track for each value of a pprof file's `LABEL`")
-	flags.BoolVar(&in.allMarkers, "all-markers", false, "merge none of a Go trace's markers, however many they are")
 	flags.StringArrayVar(&f.Processes, "process", nil, "keep the process with this `NAME` or pid; it can be repeated")
 	flags.StringArrayVar(&f.Threads, "thread", nil, "keep the thread with this `NAME` or tid; it can be repeated")
 	flags.Var((*sections)(&f.Sections), "section", "keep section `N` of a recording that was paused, or last, or a range such as 2-4")
@@ -39,6 +46,14 @@ func (in *inputFlags) declare(flags *pflag.FlagSet) {
 	flags.Var(lengthOf(&f.To), "to", "keep the time up to `D`")
 	flags.StringArrayVarP(&f.Include, "include", "i", nil, "keep only samples with `FUNCTION` in their stack; it can be repeated")
 	flags.StringArrayVarP(&f.Exclude, "exclude", "e", nil, "drop samples with `FUNCTION` in their stack; it can be repeated")
+	flags.Var(labels{all: &f.Labels}, "label", "keep only samples with the label `KEY=VALUE`; of several, each key must have one of its values")
+	flags.Var(labels{all: &f.Labels, key: "state"}, "state", "keep only samples of a --wall recording in this `STATE`: running, blocked or preempted; it can be repeated")
+	flags.StringArrayVar(&in.splitBy, "split-by", nil, "make a track for each value of the label `KEY`; it can be repeated")
+	flags.StringArrayVar(&in.labelRoots, "label-root", nil, "put the label `KEY` and its value at the root of each stack; it can be repeated")
+	declareKeepTracks(flags, &in.keepTracks)
+	flags.BoolVar(&in.allMarkers, "all-markers", false, "merge none of a Go trace's markers, however many they are")
+	flags.IntVar(&in.counts, "counts", 0, "read `N` counts on each line of folded stacks: 1, or 2 for before and after")
+	flags.Var(lengthOf(&in.timeout), "timeout", "wait up to `D` for an address; by default a minute more than its ?seconds=")
 	in.symbols.declare(flags)
 }
 
@@ -47,58 +62,86 @@ func (in *inputFlags) check(command string, args []string) (path string, err err
 	if len(args) != 1 {
 		return "", usagef("%s takes one FILE, not %d", command, len(args))
 	}
-	if f := in.filter; f.To != 0 && f.To <= f.From {
-		return "", usagef("--to %v is not after --from %v", f.To, f.From)
-	}
-	return args[0], in.symbols.check()
+	return args[0], in.checkAll(command, args)
 }
 
-// read returns the profile as it is in the file.
-func (in *inputFlags) read(path string) (p *profile.Profile, format convert.Format, err error) {
-	file, err := openInput(path)
-	if err != nil {
-		return nil, "", err
+// checkAll checks the flags, and the arguments as inputs.
+func (in *inputFlags) checkAll(command string, paths []string) error {
+	stdin := slices.Index(paths, "-")
+	switch f := in.filter; {
+	case len(paths) == 0:
+		return usagef("%s needs a FILE", command)
+	case stdin >= 0 && slices.Contains(paths[stdin+1:], "-"):
+		return usagef("only one of the profiles can be standard input")
+	case f.To != 0 && f.To <= f.From:
+		return usagef("--to %v is not after --from %v", f.To, f.From)
+	case in.counts < 0 || in.counts > 2:
+		return usagef("--counts %d is not 1 or 2", in.counts)
 	}
-	defer file.Close()
-	defer showProgress(file.progress)()
-	p, err = convert.Read(file, convert.Options{
-		Name: filepath.Base(inputName(path)), SampleType: in.sampleType, SplitBy: in.splitBy, AllMarkers: in.allMarkers, SymbolDirs: in.symbols.dirs,
-		Recognized: func(f convert.Format) { format = f }, Warn: warnOfConversion, Explain: in.symbols.explain(),
-	})
-	if p == nil { // otherwise a note tells of the error
-		return nil, format, fmt.Errorf("%s: %w", inputName(path), err)
-	} else if in.splitBy != "" && format != convert.Pprof {
-		return nil, format, fmt.Errorf("%s: --split-by is for pprof files, and this is none", inputName(path))
-	}
-	for _, text := range note.All(p, in.timeline) {
-		say(text)
-	}
-	return p, format, nil
+	return in.symbols.check()
 }
 
-// refine names what can be named, and then filters.
-func (in *inputFlags) refine(p *profile.Profile, format convert.Format, path string) (*profile.Profile, error) {
-	defer showProgress(func() string { return "naming and filtering" })()
-	if format == convert.JSON || format == convert.Pprof {
-		in.symbols.addNames(p)
-	}
-	p, err := in.filter.Apply(p, func(missing error) error {
-		if in.lenient {
-			sayf("%s: %v", inputName(path), missing)
-			return nil
-		}
-		return missing
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", inputName(path), err)
-	}
-	return p, nil
+// changesProfile reports whether a flag asks for anything but the profile as it is.
+func (in *inputFlags) changesProfile() bool {
+	return !in.filter.IsZero() || in.sampleType != "" || len(in.splitBy)+len(in.labelRoots) > 0 || in.keepTracks
 }
 
-func (in *inputFlags) load(path string) (*profile.Profile, error) {
-	p, format, err := in.read(path)
+// load returns the inputs merged, named and filtered.
+func (in *inputFlags) load(paths ...string) (*profile.Profile, error) {
+	p, format, err := in.read(paths...)
 	if err != nil {
 		return nil, err
 	}
-	return in.refine(p, format, path)
+	return in.refine(p, format, paths...)
+}
+
+// refine names what can be named, and then does what the flags ask for.
+func (in *inputFlags) refine(p *profile.Profile, format convert.Format, paths ...string) (*profile.Profile, error) {
+	if format != convert.PerfData { // whose reader has tried
+		in.symbols.addNames(p)
+	}
+	return in.reshape(p, paths...)
+}
+
+// reshape filters p and lays out its tracks. It says the notes that this adds.
+func (in *inputFlags) reshape(p *profile.Profile, paths ...string) (*profile.Profile, error) {
+	defer showProgress(func() string { return "filtering" })()
+	missing := func(err error) error {
+		if in.lenient {
+			sayf("%s: %v", inputNames(paths), err)
+			return nil
+		}
+		return err
+	}
+	for _, key := range slices.Concat(in.splitBy, in.labelRoots) {
+		if err := filter.CheckKey(p, key); err != nil && missing(err) != nil {
+			return nil, fmt.Errorf("%s: %w", inputNames(paths), err)
+		}
+	}
+	said := slices.Collect(p.Notes())
+	p, err := in.filter.Apply(p, missing)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", inputNames(paths), err)
+	}
+	if len(in.labelRoots) > 0 {
+		p = p.LabelsAsFrames(in.labelRoots...)
+	}
+	if len(in.splitBy) > 0 {
+		p = p.SplitByLabels(in.splitBy...)
+	}
+	p.Arrange(profile.ArrangeOptions{KeepTracks: in.keepTracks || len(in.splitBy) > 0})
+	sayNotes(p, said)
+	return p, nil
+}
+
+func inputNames(paths []string) string {
+	const shown = 3
+	var names []string
+	for _, path := range paths[:min(len(paths), shown)] {
+		names = append(names, inputName(path))
+	}
+	if len(paths) > shown {
+		names = append(names, fmt.Sprintf("and %d more", len(paths)-shown))
+	}
+	return strings.Join(names, ", ")
 }

@@ -1,69 +1,102 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"sync/atomic"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/fileio/download"
 )
 
 // inputName returns how messages refer to an input.
 func inputName(path string) string {
 	if path == "-" {
 		return "standard input"
+	} else if download.IsURL(path) {
+		return download.Name(path)
 	}
 	return path
 }
 
-// An inputFile counts the bytes that are read of it.
-type inputFile struct {
-	file *os.File
-	name string
-	size int64 // 0 if it is not known
-	done atomic.Int64
+// An openedInput is an open file, standard input, or what a server has sent.
+type openedInput struct {
+	name, title string
+	file        *countedFile // nil for a download
+	body        io.Reader
 }
 
-// openInput opens a file, or standard input for "-".
-func openInput(path string) (*inputFile, error) {
-	f := &inputFile{file: os.Stdin, name: inputName(path)}
-	if path != "-" {
+func openInput(path string, timeout time.Duration) (*openedInput, error) {
+	in := &openedInput{name: inputName(path), title: filepath.Base(inputName(path))}
+	switch {
+	case path == "-":
+		in.file = &countedFile{file: os.Stdin}
+	case download.IsURL(path):
+		defer showProgress(func() string { return "waiting for " + in.name })()
+		body, err := download.Get(path, download.Limits{Time: timeout})
+		if err == io.ErrUnexpectedEOF {
+			in.body = io.MultiReader(bytes.NewReader(body), failingReader{err})
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", in.name, withConversionAdvice(err))
+		} else {
+			in.body = bytes.NewReader(body)
+		}
+	default:
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
-		f.file = file
+		in.file = &countedFile{file: file}
 	}
-	if stat, err := f.Stat(); err == nil && stat.Mode().IsRegular() {
-		f.size = stat.Size()
-	}
-	return f, nil
+	return in, nil
 }
 
-func (f *inputFile) Read(b []byte) (int, error) { return f.count(f.file.Read(b)) }
-
-func (f *inputFile) ReadAt(b []byte, offset int64) (int, error) {
-	return f.count(f.file.ReadAt(b, offset))
-}
-
-func (f *inputFile) Seek(offset int64, whence int) (int64, error) { return f.file.Seek(offset, whence) }
-
-func (f *inputFile) Stat() (os.FileInfo, error) { return f.file.Stat() }
-
-func (f *inputFile) Close() error {
-	if f.file == os.Stdin {
-		return nil
+func (in *openedInput) reader() io.Reader {
+	if in.file == nil {
+		return in.body
 	}
-	return f.file.Close()
+	return in.file
 }
 
-func (f *inputFile) count(n int, err error) (int, error) {
-	f.done.Add(int64(n))
-	return n, err
+func (in *openedInput) Close() {
+	if in.file != nil && in.file.file != os.Stdin {
+		in.file.Close()
+	}
 }
 
 // progress may be called from any goroutine.
-func (f *inputFile) progress() string {
-	if f.size > 0 {
-		return fmt.Sprintf("reading %s: %d%%", f.name, min(100*f.done.Load()/f.size, 100))
+func (in *openedInput) progress() string {
+	if in.file == nil {
+		return "reading " + in.name
 	}
-	return fmt.Sprintf("reading %s: %d MB", f.name, f.done.Load()/1e6)
+	done := in.file.done.Load()
+	if stat, err := in.file.Stat(); err == nil && stat.Mode().IsRegular() && stat.Size() > 0 {
+		return fmt.Sprintf("reading %s: %d%%", in.name, min(100*done/stat.Size(), 100))
+	}
+	return fmt.Sprintf("reading %s: %d MB", in.name, done/1e6)
+}
+
+type failingReader struct{ err error }
+
+func (f failingReader) Read([]byte) (int, error) { return 0, f.err }
+
+// A countedFile counts the bytes that are read of it. It does not embed the file,
+// whose WriteTo would get round the count.
+type countedFile struct {
+	file *os.File
+	done atomic.Int64
+}
+
+func (f *countedFile) Read(b []byte) (int, error)             { return f.count(f.file.Read(b)) }
+func (f *countedFile) ReadAt(b []byte, at int64) (int, error) { return f.count(f.file.ReadAt(b, at)) }
+func (f *countedFile) Seek(to int64, from int) (int64, error) { return f.file.Seek(to, from) }
+func (f *countedFile) Stat() (os.FileInfo, error)             { return f.file.Stat() }
+func (f *countedFile) Close() error                           { return f.file.Close() }
+
+func (f *countedFile) count(n int, err error) (int, error) {
+	f.done.Add(int64(n))
+	return n, err
 }

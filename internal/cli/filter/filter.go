@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/note"
-	"github.com/fxprof/fxprof/internal/section"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -22,6 +20,7 @@ import (
 type Filter struct {
 	Processes, Threads []string
 	Include, Exclude   []string // functions, anywhere in a sample's stack
+	Labels             []Label  // each key is a part of its own
 	Sections           Sections
 	From, To           time.Duration // from the start of the timeline; a To of 0 is its end
 }
@@ -34,7 +33,7 @@ const LastSection = math.MaxInt
 
 // IsZero reports whether f keeps everything.
 func (f Filter) IsZero() bool {
-	return len(f.Processes)+len(f.Threads)+len(f.Include)+len(f.Exclude) == 0 && !f.byTime()
+	return len(f.Processes)+len(f.Threads)+len(f.Include)+len(f.Exclude)+len(f.Labels) == 0 && !f.byTime()
 }
 
 func (f Filter) byTime() bool { return f.Sections != Sections{} || f.From != 0 || f.To != 0 }
@@ -47,14 +46,16 @@ func (f Filter) Apply(p *profile.Profile, missing func(error) error) (*profile.P
 	}
 	var s profile.Selection
 	var err error
-	if s.Start, s.End, err = f.timeRange(p); err != nil {
+	s.Start, s.End, err = f.timeRange(p)
+	if err != nil {
 		return nil, err
 	}
 	processes, threads := map[*profile.Process]identity{}, map[*profile.Thread]identity{}
 	for proc := range p.Processes() {
 		processes[proc] = identity{proc.Name(), strconv.Itoa(proc.PID())}
 	}
-	if s.Process, err = choose(processes, "process", f.Processes, missing); err != nil {
+	s.Process, err = choose(processes, "process", f.Processes, missing)
+	if err != nil {
 		return nil, err
 	}
 	for th := range p.Threads() {
@@ -62,10 +63,16 @@ func (f Filter) Apply(p *profile.Profile, missing func(error) error) (*profile.P
 			threads[th] = identity{th.Name(), strconv.Itoa(th.TID())}
 		}
 	}
-	if s.Thread, err = choose(threads, "thread", f.Threads, missing); err != nil {
+	s.Thread, err = choose(threads, "thread", f.Threads, missing)
+	if err != nil {
 		return nil, err
 	}
-	if s.Stack, err = f.stacks(p, missing); err != nil {
+	s.Stack, err = f.stacks(p, missing)
+	if err != nil {
+		return nil, err
+	}
+	s.Labels, err = f.labels(p, missing)
+	if err != nil {
 		return nil, err
 	}
 	return p.Cut(s), nil
@@ -74,29 +81,31 @@ func (f Filter) Apply(p *profile.Profile, missing func(error) error) (*profile.P
 func (f Filter) timeRange(p *profile.Profile) (start, end time.Duration, err error) {
 	if !f.byTime() {
 		return 0, 0, nil
-	} else if !note.HasTimeAxis(p) {
+	} else if p.Options().NoTimeAxis {
 		return 0, 0, fmt.Errorf("there are no times in %s, so --from, --to and --section do not apply", p.Options().ImportedFrom)
 	}
 	first, last := p.TimeRange()
 	if f.From >= last-first {
 		return 0, 0, fmt.Errorf("--from %v is past its end: it lasts %v", f.From, (last - first).Round(time.Millisecond))
 	}
-	if start, end = first+f.From, math.MaxInt64; f.To != 0 && f.To < last-first {
+	start, end = first+f.From, math.MaxInt64
+	if f.To != 0 && f.To < last-first {
 		end = first + f.To
 	}
 	if f.Sections == (Sections{}) {
 		return start, end, nil
 	}
-	all := section.Find(p)
+	all := p.Sections()
 	lowest, highest := all[0].Number, all[len(all)-1].Number
 	if f.Sections.First == LastSection {
 		f.Sections.First = highest
 	}
-	chosen := slices.DeleteFunc(all, func(s section.Section) bool { return s.Number < f.Sections.First || s.Number > f.Sections.Last })
+	chosen := slices.DeleteFunc(all, func(s profile.Section) bool { return s.Number < f.Sections.First || s.Number > f.Sections.Last })
 	if len(chosen) == 0 {
 		return 0, 0, fmt.Errorf("it has no section %d: its first is %d and its last is %d", f.Sections.First, lowest, highest)
 	}
-	if start, end = max(start, chosen[0].Start), min(end, chosen[len(chosen)-1].End+1); start >= end {
+	start, end = max(start, chosen[0].Start), min(end, chosen[len(chosen)-1].End+1)
+	if start >= end {
 		return 0, 0, errors.New("the sections lie outside --from and --to")
 	}
 	return start, end, nil
@@ -133,16 +142,22 @@ func choose[T comparable](items map[T]identity, what string, names []string, mis
 
 // examples lists a few of the things that have ids.
 func examples(all []identity) string {
-	const shown = 8
 	var names []string
 	for _, is := range all {
 		if is.id != "" {
 			names = append(names, is.name+" ("+is.id+")")
 		}
 	}
-	if slices.Sort(names); len(names) > shown {
+	return listSome(names)
+}
+
+// listSome returns "" for no names.
+func listSome(names []string) string {
+	const shown = 8
+	slices.Sort(names)
+	if len(names) > shown {
 		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
-	} else if names == nil {
+	} else if len(names) == 0 {
 		return ""
 	}
 	return ", but " + strings.Join(names, ", ")

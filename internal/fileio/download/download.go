@@ -1,0 +1,108 @@
+// Package download fetches a profile over HTTP, within limits on time and size.
+package download
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// IsURL reports whether an argument is an address and not a path.
+func IsURL(argument string) bool {
+	scheme, _, found := strings.Cut(argument, "://")
+	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
+// Name returns an address without its user and password, for messages and titles.
+func Name(address string) string {
+	scheme, rest, _ := strings.Cut(address, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + rest[strings.LastIndexByte(authority, '@')+1:]
+}
+
+// Limits bound a download. A field that is zero has its default.
+type Limits struct {
+	Time  time.Duration // a minute more than the server was asked to record for
+	Bytes int64         // 512 MiB
+}
+
+// A TimeoutError says that the download was not over within its limit.
+type TimeoutError struct{ Limit time.Duration }
+
+func (e TimeoutError) Error() string {
+	return fmt.Sprintf("the server's answer took longer than the limit of %v", e.Limit)
+}
+
+// Get returns the body of the answer. If the connection breaks within it, Get
+// returns what came along with [io.ErrUnexpectedEOF].
+func Get(address string, limits Limits) ([]byte, error) {
+	request, err := http.NewRequest(http.MethodGet, address, nil)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	timeout := TimeoutError{cmp.Or(limits.Time, defaultTime(request.URL))}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout.Limit)
+	defer cancel()
+	body, err := get(request.WithContext(ctx), cmp.Or(limits.Bytes, 512<<20))
+	if err != nil && ctx.Err() != nil {
+		return nil, timeout
+	}
+	return body, err
+}
+
+// defaultTime allows for the parameter of net/http/pprof. Without it, a CPU profile takes 30 s.
+func defaultTime(u *url.URL) time.Duration {
+	const longest = 1e6
+	seconds, _ := strconv.ParseFloat(u.Query().Get("seconds"), 64)
+	if seconds > 0 {
+		return time.Minute + time.Duration(min(seconds, longest)*float64(time.Second))
+	}
+	return time.Minute
+}
+
+func get(request *http.Request, maxBytes int64) ([]byte, error) {
+	answer, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	defer answer.Body.Close()
+	if answer.StatusCode != http.StatusOK {
+		return nil, refusal(answer)
+	}
+	tooLarge := fmt.Errorf("it is larger than the limit of %d MiB: download it to a file first", maxBytes>>20)
+	if answer.ContentLength > maxBytes {
+		return nil, tooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(answer.Body, maxBytes+1))
+	switch {
+	case int64(len(body)) > maxBytes:
+		return nil, tooLarge
+	case err != nil && len(body) > 0:
+		return body, io.ErrUnexpectedEOF
+	}
+	return body, err
+}
+
+func refusal(answer *http.Response) error {
+	const longest = 500
+	body, _ := io.ReadAll(io.LimitReader(answer.Body, longest))
+	if text := strings.Join(strings.Fields(string(body)), " "); text != "" {
+		return fmt.Errorf("the server answered %s: %s", answer.Status, text)
+	}
+	return fmt.Errorf("the server answered %s", answer.Status)
+}
+
+// withoutURL leaves it to the caller to name the address, without its password.
+func withoutURL(err error) error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		return e.Err
+	}
+	return err
+}
