@@ -5,6 +5,7 @@ import (
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/recorder/code"
+	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -12,11 +13,13 @@ import (
 type Builder struct {
 	options  Options
 	epoch    epoch
+	measures measures
 	code     *code.Catalog
 	tasks    tasks
 	store    store
 	stacks   stacks
 	timeline timeline
+	census   census
 }
 
 // New returns a Builder of an empty profile of what runs on a host.
@@ -26,33 +29,51 @@ func New(host code.Host, o Options) (*Builder, error) {
 		o.Warn = func(Warning) {}
 	}
 	catalog, err := code.New(code.Options{
-		Host: host, Arch: o.Arch, SymbolDirs: o.SymbolDirs, Debuginfod: o.Debuginfod, BOLTOriginal: o.BOLTOriginal,
+		Host: host, Arch: unwind.Archs[o.GOARCH], SymbolDirs: o.SymbolDirs, Debuginfod: o.Debuginfod, BOLTOriginal: o.BOLTOriginal,
 		Warn: func(w code.Warning) { o.Warn(warningOfCode(w)) }, Explain: o.Explain,
 	})
 	if err != nil {
 		return nil, err
 	}
-	b := &Builder{options: o, epoch: epoch(o.Epoch), code: catalog}
-	b.tasks = tasks{epoch: &b.epoch, code: catalog, processes: map[int]*process{}}
-	b.store = newStore(o)
-	b.stacks = stacks{watchForC: o.ForPureGo, warn: o.Warn}
-	b.timeline = timeline{tasks: &b.tasks, store: &b.store, events: o.Events, interval: o.Profile.Interval, wall: o.Wall}
+	b := &Builder{options: o, epoch: epoch(o.Epoch), measures: newMeasures(o.Events, o.Profile.Interval, o.Wall), code: catalog}
+	b.tasks = tasks{epoch: &b.epoch, code: catalog, arguments: o.CommandLine, identifies: o.Epoch != 0, processes: map[int]*process{}, byTID: map[int]*thread{}}
+	b.store = newStore(o, &b.measures)
+	b.stacks = stacks{goarch: o.GOARCH, arch: unwind.Archs[o.GOARCH], watchForC: o.ForPureGo, warn: o.Warn}
+	b.timeline = timeline{tasks: &b.tasks, store: &b.store, measures: &b.measures, interval: o.Profile.Interval, wall: o.Wall, switches: o.Switches}
 	return b, nil
 }
 
-// Sample adds a sample, or notes where a thread is about to wait.
+// Sample adds a sample, or notes where a thread is about to wait or who wakes it.
 func (b *Builder) Sample(s *perfevent.Sample) {
-	if !s.Event.Samples() || s.Waking() || s.PID == 0 && b.options.WithoutIdle {
+	switch {
+	case s.Waking():
+		b.wake(s)
+	case s.PID == idlePID && b.options.WithoutIdle:
+	case s.AtSwitch():
+		th := b.tasks.thread(s.Origin)
+		b.stacks.unwind(&th.leavingFrom, th.process, s)
+	case !b.Paused():
+		b.addSample(s)
+	}
+}
+
+func (b *Builder) addSample(s *perfevent.Sample) {
+	m := b.measures.of(s.Event)
+	if m == nil {
 		return
 	}
 	th, t := b.tasks.thread(s.Origin), b.epoch.since(s.Time)
-	switch {
-	case s.AtSwitch():
-		b.stacks.unwind(&th.clock.leavingFrom, th.process, s)
-	case !b.Paused():
-		b.timeline.advance(t)
-		track := b.timeline.track(th, s.Event)
-		b.timeline.addSample(th, track, t, s, b.stacks.intern(b.store.current, th.process, s))
+	proc := th.process
+	proc.hasRun = true
+	b.timeline.advance(t)
+	track, segment := b.timeline.track(th, m), b.store.current
+	stack, end := b.stacks.intern(segment, proc, s)
+	if s.Event.HasStacks() {
+		segment.stacks.add(end, 1)
+	}
+	b.timeline.addSample(th, m, track, t, s, stack)
+	if proc.looks < maxLooks && th.tid == proc.pid && len(s.Stack) > 0 {
+		proc.lookAtStack(s.Stack, b.stacks.stackPointer(s))
 	}
 }
 
@@ -63,12 +84,25 @@ func (b *Builder) Switch(s *perfevent.Switch) {
 	if th == nil {
 		return
 	}
-	if t := b.epoch.since(s.Time); s.Out {
-		th.clock.leave(t, s.Preempted)
-	} else {
-		b.timeline.addWait(th, t)
-		th.clock.enter(t)
+	t := b.epoch.since(s.Time)
+	th.process.hasRun = true
+	if !s.Out {
+		if t < th.wait.seen {
+			th.wait.forget() // /proc has shown a later wait than this one
+		}
+		b.timeline.account(th, t)
+		th.clock.change(t, running)
+		return
 	}
+	if th.clock.state == running {
+		b.timeline.account(th, t)
+	}
+	state := blocked
+	if s.Preempted {
+		state = preempted
+	}
+	th.clock.leave(t, state)
+	th.wait.begin(t, &th.leavingFrom)
 }
 
 // Mmap maps a library or a region of JIT code.
@@ -80,6 +114,7 @@ func (b *Builder) Mmap(m *perfevent.Mmap) {
 	const longestComm = 15 // the kernel cuts a thread's name there
 	th := b.tasks.thread(m.Origin)
 	file := th.process.space.Map(m)
+	th.process.noteExecutable()
 	if len(th.name) == longestComm && strings.HasPrefix(file, th.name) {
 		th.rename(file)
 	}
@@ -89,11 +124,21 @@ func (b *Builder) Mmap(m *perfevent.Mmap) {
 func (b *Builder) Fork(t *perfevent.Task) { b.tasks.fork(t) }
 
 // Exit ends a thread, and its process too if it is the last.
-func (b *Builder) Exit(t *perfevent.Task) { b.tasks.exit(t.Origin) }
+func (b *Builder) Exit(t *perfevent.Task) {
+	b.settle(t.Origin)
+	b.tasks.exit(t.Origin)
+}
+
+func (b *Builder) settle(o perfevent.Origin) {
+	if th := b.tasks.running(o.PID, o.TID); th != nil && th.clock.state == running {
+		b.timeline.settle(th, b.epoch.since(o.Time))
+	}
+}
 
 // Comm renames a thread. An exec leaves nothing of the process but its pid.
 func (b *Builder) Comm(c *perfevent.Comm) {
 	if c.Exec {
+		b.settle(c.Origin)
 		b.tasks.exec(c.Origin, c.Name)
 	} else {
 		b.tasks.thread(c.Origin).rename(c.Name)
@@ -103,7 +148,7 @@ func (b *Builder) Comm(c *perfevent.Comm) {
 // Lost notes where records are missing.
 func (b *Builder) Lost(l *perfevent.Lost) {
 	b.store.losses = append(b.store.losses, loss{time: b.epoch.since(l.Time), count: l.Count, overflow: !l.HadRoom})
-	for th := range b.tasks.threads() {
-		th.clock.doubt()
+	for _, th := range b.tasks.byTID {
+		th.doubt()
 	}
 }

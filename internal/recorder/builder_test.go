@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +17,7 @@ var clockEvent = perfevent.ParseEvent([]byte{0: 1, 16: 0x40, 17: 0x42, 18: 0x0f,
 // These are orders of events that a test cannot make the kernel produce at will.
 func TestBuilderFollowsAwkwardLives(t *testing.T) {
 	var warnings []string
-	b, err := New(code.Past{}, Options{Warn: func(w Warning) { warnings = append(warnings, w.Text) }})
+	b, err := New(code.Past{}, Options{Events: []*perfevent.Event{clockEvent}, Warn: func(w Warning) { warnings = append(warnings, w.Text) }})
 	testenv.Must(t, err)
 	var now int64
 	at := func(pid, tid int) perfevent.Origin {
@@ -56,7 +55,7 @@ func TestBuilderFollowsAwkwardLives(t *testing.T) {
 		"parent 1 true map[[truncated];0x5020;0x2010:1]", "parent 3 true map[[truncated];0x5030:1]",
 		"parent 2 true map[[truncated];0x5010:1]", "parent 2 false map[[truncated];0x5020:1]", "next 1 false map[[truncated];0x1030:1]",
 	})
-	if len(warnings) != 1 || !slices.Contains(strings.Fields(warnings[0]), "lib.so:") {
+	if len(warnings) != 2 || !strings.Contains(warnings[0], "missing in lib.so:") || !strings.Contains(warnings[1], "JIT code") {
 		t.Errorf("warnings: %q", warnings)
 	}
 	profiletest.JSON(t, p)

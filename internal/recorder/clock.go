@@ -1,23 +1,25 @@
 package recorder
 
-import (
-	"time"
+import "time"
 
-	"github.com/fxprof/fxprof/internal/recorder/code"
-)
-
-// A clock follows one thread on and off the CPU.
+// A clock follows one thread on and off the CPU, and keeps the time that no sample has been given yet.
 type clock struct {
 	state activity
 	since time.Duration // when the state began, or was last accounted for
 
-	lastSample time.Duration
-	cpu        time.Duration // used, and not yet given to a sample
-	waited     time.Duration // likewise
+	cpu    time.Duration
+	waited time.Duration // negative if more has been given than was really waited
 
-	leavingFrom code.Stack // at the coming switch, if we may see it
-	waitingIn   code.Stack
+	// The kernel's timer runs for a moment after the record of a switch out, and
+	// starts a moment before that of a switch in. So some of what the records call
+	// waiting is CPU time, and under heavy switching that is a third of all CPU time.
+	// timerLead is how much more the timer has counted than the records, and
+	// switchTime is the most that the switches so far can explain.
+	timerLead, switchTime time.Duration
 }
+
+// longestSwitch is well above what the records leave out of one context switch.
+const longestSwitch = 10 * time.Microsecond
 
 type activity uint8
 
@@ -25,50 +27,70 @@ const (
 	unknown activity = iota
 	running
 	blocked
-	preempted
+	preempted // it could run, but has no CPU
 )
 
-func (c *clock) enter(t time.Duration) { c.state, c.since = running, t }
+func (c *clock) isWaiting() bool { return c.state == blocked || c.state == preempted }
 
-func (c *clock) leave(t time.Duration, runnable bool) {
-	if c.state == running {
+// change accounts for the CPU time up to t, from when the thread is in another state.
+func (c *clock) change(t time.Duration, state activity) {
+	if c.state == running && t > c.since {
 		c.cpu += t - c.since
+		c.timerLead -= t - c.since
 	}
-	c.state, c.since = blocked, t
-	if runnable {
-		c.state = preempted
-	}
-	c.waitingIn, c.leavingFrom = c.leavingFrom, code.Stack{Places: c.waitingIn.Places[:0]}
+	c.state, c.since = state, max(t, c.since)
 }
 
-// sample returns the CPU time for a sample of the running thread. If we missed
-// the start of its run, the timer's period is all that we know.
-func (c *clock) sample(t, period time.Duration) time.Duration {
-	if c.state == running {
-		c.cpu += t - c.since
-	} else {
-		c.cpu += period
-	}
-	c.enter(t)
-	return c.spend(t)
+func (c *clock) leave(t time.Duration, state activity) {
+	c.change(t, state)
+	c.switchTime += longestSwitch
 }
 
-// spend returns the CPU time for a sample at t, which cannot be more than has
-// passed since the last one. Any excess goes to later ones.
-func (c *clock) spend(t time.Duration) time.Duration {
-	cpu := max(min(c.cpu, t-c.lastSample), 0)
-	c.cpu, c.lastSample = c.cpu-cpu, max(t, c.lastSample)
-	return cpu
+// sample returns the CPU time for a sample of the running thread.
+func (c *clock) sample(t time.Duration, m *measure) (cpu time.Duration) {
+	sawItStart := c.state == running
+	c.change(t, running)
+	cpu, c.cpu = c.cpu, 0
+	if !sawItStart {
+		c.timerLead = 0
+		return max(cpu, m.interval)
+	}
+	if !m.isClock {
+		return cpu
+	}
+	c.timerLead += m.interval
+	hidden := max(min(c.timerLead, c.switchTime), 0)
+	c.timerLead -= hidden
+	c.switchTime -= hidden
+	c.waited -= hidden
+	return cpu + hidden
+}
+
+// takeUnsampled returns the CPU time of a long run without a sample, but for its last
+// interval. That time was spent in code that is not sampled, and not where the next sample is.
+func (c *clock) takeUnsampled(t, interval time.Duration) time.Duration {
+	const longRun = 4 // intervals
+	if c.state != running || t-c.since <= longRun*interval {
+		return 0
+	}
+	unsampled := t - c.since - interval
+	c.since += unsampled
+	return unsampled
+}
+
+// takeWaited returns how many whole intervals the thread has waited by t, and when
+// the first of them began. That may have been during an earlier wait.
+func (c *clock) takeWaited(t, interval time.Duration) (first time.Duration, intervals int64) {
+	if !c.isWaiting() || t <= c.since {
+		return 0, 0
+	}
+	first = c.since - c.waited
+	c.waited += t - c.since
+	c.since = t
+	intervals = max(int64(c.waited/interval), 0)
+	c.waited -= time.Duration(intervals) * interval
+	return first, intervals
 }
 
 // restart keeps the time before t out of later samples.
-func (c *clock) restart(t time.Duration) { c.since, c.lastSample, c.cpu, c.waited = t, t, 0, 0 }
-
-// doubt is for when records were lost: the thread may have stopped, or may now be
-// waiting somewhere else.
-func (c *clock) doubt() {
-	c.waitingIn, c.leavingFrom = code.Stack{}, code.Stack{}
-	if c.state == running {
-		c.state = unknown
-	}
-}
+func (c *clock) restart(t time.Duration) { *c = clock{state: c.state, since: t} }

@@ -44,7 +44,7 @@ func (b *Builder) Snapshot(now int64) *Snapshot {
 // No sample, CPU time or wait is lost or repeated between the two.
 func (b *Builder) Rotate(now int64) *Snapshot {
 	s := b.Snapshot(now)
-	s.ownsSegments = true
+	s.ownsSegments, s.continues = true, true
 	b.store.discard(s.end)
 	return s
 }
@@ -52,8 +52,11 @@ func (b *Builder) Rotate(now int64) *Snapshot {
 // Finish returns the last Snapshot. Only Close may be called after it.
 func (b *Builder) Finish(now int64) *Snapshot {
 	b.code.Finish()
+	for th := range b.tasks.threads() {
+		b.timeline.settle(th, b.epoch.since(now))
+	}
 	s := b.Rotate(now)
-	s.Running = b.tasks.survivors()
+	s.continues, s.Running = false, b.tasks.survivors()
 	return s
 }
 

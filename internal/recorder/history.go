@@ -5,14 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/section"
 	"github.com/fxprof/fxprof/profile"
 )
 
 // history is what has happened to the recording itself.
 type history struct {
 	since    time.Duration     // nothing earlier is kept
-	sections []section.Section // the last one is open unless sampling is paused
+	sections []profile.Section // the last one is open unless sampling is paused
 	resumes  int
 	losses   []loss
 }
@@ -35,8 +34,13 @@ func (h *history) pause(t time.Duration) { h.sections[len(h.sections)-1].End = t
 // resume returns the number of the new section.
 func (h *history) resume(t time.Duration) int {
 	h.resumes++
-	h.sections = append(h.sections, section.Section{Number: h.resumes, Start: t, End: open})
+	h.sections = append(h.sections, profile.Section{Number: h.resumes, Start: t, End: open})
 	return h.resumes
+}
+
+// sampledSince returns when the stretch began that is being sampled and kept.
+func (h *history) sampledSince() time.Duration {
+	return max(h.since, h.sections[len(h.sections)-1].Start)
 }
 
 // rewind returns the moment that lies a given amount of sampled time before t.
@@ -53,7 +57,7 @@ func (h *history) rewind(t, sampled time.Duration) time.Duration {
 
 func (h *history) forget(before time.Duration) {
 	h.since = max(h.since, before)
-	h.sections = slices.DeleteFunc(h.sections, func(s section.Section) bool { return s.End <= before })
+	h.sections = slices.DeleteFunc(h.sections, func(s profile.Section) bool { return s.End <= before })
 	h.losses = slices.DeleteFunc(h.losses, func(l loss) bool { return l.time < before })
 }
 
@@ -62,9 +66,11 @@ func (h history) clone() history {
 	return h
 }
 
-// mark shows the history on a track, and returns how many records were lost.
-func (h history) mark(p *profile.Profile, th *profile.Thread, end time.Duration) (lost uint64) {
-	section.Mark(p, th, h.sections, h.since, end)
+// addTo puts the history up to end in a profile, with the losses on one of its
+// tracks. It returns how many records were lost.
+func (h history) addTo(p *profile.Profile, th *profile.Thread, end time.Duration) (lost uint64) {
+	p.SetTimeRange(h.since, max(end, h.since))
+	p.SetSections(h.sections)
 	for _, l := range h.losses {
 		lostEvents := p.InternMarkerType(profile.MarkerSchema{
 			Name:        "LostEvents",

@@ -1,8 +1,6 @@
 package recorder
 
 import (
-	"iter"
-	"maps"
 	"runtime"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
@@ -12,12 +10,16 @@ import (
 
 // NewLive returns a Builder for processes that are running on this machine.
 func NewLive(o Options) (*Builder, error) {
-	o.Arch = unwind.Archs[runtime.GOARCH]
+	o.GOARCH, o.Switches = runtime.GOARCH, true
 	b, err := New(code.Live(o.Profile.Start, o.Epoch), o)
-	if err == nil && !o.UserOnly {
-		b.code.PrepareKernel() // now, as the rings would overflow meanwhile
+	if err != nil || o.UserOnly {
+		return b, err
 	}
-	return b, err
+	b.code.PrepareKernel()
+	if o.Wall {
+		b.code.AwaitKernel() // its names tell why a thread waits, and later the rings would overflow meanwhile
+	}
+	return b, nil
 }
 
 // A Task is a thread that was there before its events were opened.
@@ -43,13 +45,22 @@ type Waiter struct {
 }
 
 // Waiting comes after Present and the mappings of the process.
-func (b *Builder) Waiting(Waiter) {}
-
-// Resident notes the level of a process's resident memory.
-func (b *Builder) Resident(pid int, now, bytes int64) {}
-
-// Processes yields the pids of those that have run since the last call.
-func (b *Builder) Processes() iter.Seq[int] { return maps.Keys(b.tasks.processes) }
+func (b *Builder) Waiting(w Waiter) {
+	th := b.tasks.running(w.PID, w.TID)
+	if th == nil || th.clock.state != blocked {
+		return
+	}
+	state := unwind.State{Stack: w.Stack}
+	state.Registers.Set(b.stacks.arch.SP, w.SP)
+	state.Registers.Set(unwind.PC, w.PC)
+	if w.PC != 0 { // a thread of the kernel's own has none
+		th.process.space.Walk(&th.wait.stack, w.Time, &state, nil)
+	}
+	th.wait.kernel, th.wait.seen, th.wait.why = w.Kernel, b.epoch.since(w.Time), reasonOfFunctions(w.Kernel)
+	if len(w.Kernel) == 0 {
+		th.wait.why = reasonOfCall(b.options.GOARCH, w.Syscall)
+	}
+}
 
 // Follows reports whether a process is running, or has only just ended.
 func (b *Builder) Follows(pid int) bool { return b.tasks.processes[pid] != nil }
@@ -57,8 +68,9 @@ func (b *Builder) Follows(pid int) bool { return b.tasks.processes[pid] != nil }
 // Tick tells the Builder that it has had all the records up to now. It moves the
 // window on, which an idle process has no samples for, and releases files.
 func (b *Builder) Tick(now int64) {
+	b.census.tick = b.epoch.since(now)
 	if !b.Paused() {
-		b.timeline.advance(b.epoch.since(now))
+		b.timeline.advance(b.census.tick)
 	}
 	b.code.Sweep(now)
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
-	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -15,10 +14,12 @@ type Options struct {
 	// time of the first record.
 	Epoch int64
 
-	// Events are those that make samples. It may be empty if there is only a clock.
+	// Events are those that make samples.
 	Events []*perfevent.Event
-	// Arch is nil if stacks can only be taken as the kernel found them.
-	Arch *unwind.Arch
+	// GOARCH is that of the processes. Stacks of one that we cannot unwind are taken as the kernel found them.
+	GOARCH string
+	// Switches says that there is a record each time that a thread gets or leaves a CPU.
+	Switches bool
 	// ForPureGo says that little of each stack is copied because the command is a
 	// Go program, and not because the user asked.
 	ForPureGo bool
@@ -45,8 +46,6 @@ type Preferences struct {
 	BOLTOriginal string // the path of a binary as it was before llvm-bolt
 	// Explain receives each file that was tried for names. It may be nil.
 	Explain func(string)
-	// Warn receives the warnings of a Recording.
-	Warn func(string)
 }
 
 // An epoch is the time of the records from which a profile's times count.

@@ -12,7 +12,6 @@ import (
 	"github.com/fxprof/fxprof/internal/perf/perfdata"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/recorder/code"
-	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -20,8 +19,9 @@ import (
 // may be nil. Even with an error, the Result holds what came before it.
 func Convert(f *perfdata.File, written time.Time, preferences Preferences, warn func(Warning)) (Result, error) {
 	goarch := archOf(f)
-	options := Options{Profile: describeRecording(f), Arch: unwind.Archs[goarch], Preferences: preferences, Warn: warn}
+	options := Options{Profile: describeRecording(f), GOARCH: goarch, Preferences: preferences, Warn: warn}
 	for _, e := range f.Events {
+		options.Switches = options.Switches || e.HasSwitches()
 		if e.Samples() {
 			options.Events = append(options.Events, e)
 			options.Profile.Interval = cmp.Or(options.Profile.Interval, e.Interval())

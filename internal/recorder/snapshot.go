@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/recorder/code"
+	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -16,49 +17,59 @@ type Snapshot struct {
 	// Running has the processes that had not ended by the last Snapshot.
 	Running []Survivor
 
-	options      Options
-	segments     []*segment
-	tracks       []trackLife
-	code         *code.Catalog
-	epoch        epoch
-	history      history
-	end          time.Duration
-	root         thread // for a profile without samples
-	rootPID      int
+	empty     *profile.Profile
+	segments  []*segment
+	processes []processNews
+	threads   []threadNews
+	memory    map[string]memory // by the id of the process
+	code      *code.Catalog
+	epoch     epoch
+	history   history
+	end       time.Duration
+	root      life // for a profile without samples
+	rootPID   int
+	rootTID   int
+
 	ownsSegments bool // no other Snapshot will need the segments
+	continues    bool // in a piece that may be merged with this one
 }
 
-// A trackLife is the latest news of a process or a thread of some segment.
-type trackLife struct {
+// A processNews is the latest that is known of a process, for its track in one segment.
+type processNews struct {
 	life
-	track interface {
-		SetName(string)
-		SetEnd(time.Duration)
-	}
+	program
+	track *profile.Process
+	in    *segment
+}
+
+// A threadNews is the same for a thread.
+type threadNews struct {
+	life
+	trail
+	track *profile.Thread
 }
 
 func newSnapshot(b *Builder, end time.Duration) *Snapshot {
-	s := &Snapshot{options: b.options, segments: slices.Clone(b.store.sealed), code: b.code, epoch: b.epoch, history: b.store.history.clone(), end: end}
+	s := &Snapshot{
+		empty: b.store.newProfile(), segments: slices.Clone(b.store.sealed), memory: map[string]memory{},
+		code: b.code, epoch: b.epoch, history: b.store.history.clone(), end: end,
+	}
 	if root := b.tasks.root; root != nil {
-		s.root, s.rootPID = thread{life: root.life, tid: root.tid}, root.process.pid
+		s.root, s.rootPID, s.rootTID = root.life, root.process.pid, root.tid
 	}
 	for _, segment := range s.segments {
-		// Merge joins the pieces of a track by name, until one has ended.
-		news := func(l life) life {
-			l.ended = l.ended && l.lastSegment == segment.serial
-			return l
-		}
 		for key, track := range segment.processes {
-			l := news(key.of.life)
-			if key.event != nil && len(b.options.Events) > 1 {
-				l.name += " (" + key.event.Name + ")"
-			}
-			s.tracks = append(s.tracks, trackLife{l, track})
+			s.processes = append(s.processes, processNews{key.of.life, key.of.program, track, segment})
+			s.memory[key.of.id] = key.of.memory
 		}
 		for key, track := range segment.threads {
-			s.tracks = append(s.tracks, trackLife{news(key.of.life), track})
+			s.threads = append(s.threads, threadNews{key.of.life, *key.of.trail(key.measure), track})
 		}
 	}
+	// The order of the libraries in a file must not depend on that of a map.
+	slices.SortFunc(s.processes, func(a, b processNews) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.track.PID(), b.track.PID()))
+	})
 	return s
 }
 
@@ -68,8 +79,7 @@ type Result struct {
 	Lost    uint64 // events of any kind
 	// Overflowed says that some were lost because we did not keep up.
 	Overflowed bool
-	// Stacks counts the samples that have one, and CutStacks those that lack their root.
-	Stacks, CutStacks int64
+	StackCounts
 }
 
 // Empty reports whether the Snapshot has no samples.
@@ -77,31 +87,49 @@ func (s *Snapshot) Empty() bool { return len(s.segments) == 0 }
 
 // Result makes the profile.
 func (s *Snapshot) Result() Result {
-	for _, t := range s.tracks {
-		t.track.SetName(t.name)
-		if t.ended {
-			t.track.SetEnd(t.end)
-		}
-	}
+	s.updateTracks()
+	r := Result{Overflowed: slices.ContainsFunc(s.history.losses, func(l loss) bool { return l.overflow })}
 	var modules []*code.Module
 	for _, segment := range s.segments {
 		modules = append(modules, segment.frames.Modules()...)
+		r.Stacks += segment.stacks.Stacks
+		r.CutStacks += segment.stacks.CutStacks
+		r.BeyondCopy += segment.stacks.BeyondCopy
 	}
-	p := s.code.Name(s.join(), modules, int64(s.epoch))
-	threads := slices.Collect(p.Threads())
-	if len(threads) == 0 {
-		name := cmp.Or(s.root.name, s.options.Profile.Product)
-		threads = append(threads, p.AddProcess(name, s.rootPID, s.root.start).AddThread(name, s.root.tid, s.root.start))
+	r.Profile = s.code.Name(s.join(), modules, int64(s.epoch))
+	s.addMemory(r.Profile)
+	r.Lost = s.history.addTo(r.Profile, s.firstMainThread(r.Profile), s.end)
+	return r
+}
+
+func (s *Snapshot) updateTracks() {
+	for _, proc := range s.processes {
+		proc.track.SetName(proc.name)
+		proc.track.SetCommandLine(proc.commandLine)
+		if proc.ended {
+			proc.track.SetEnd(proc.end)
+		}
+		if proc.language != "" {
+			proc.track.SetLabel(library.LanguageLabel, string(proc.language))
+		}
+		if proc.executable != nil {
+			proc.track.SetExecutable(proc.in.frames.Library(proc.executable))
+		}
 	}
-	first := max(slices.IndexFunc(threads, (*profile.Thread).IsMain), 0)
-	lost := s.history.mark(p, threads[first], s.end)
-	p.SetTimeRange(s.history.since, max(s.end, s.history.since))
-	showBusiest(threads, threads[first])
-	return Result{Profile: p, Lost: lost, Overflowed: slices.ContainsFunc(s.history.losses, func(l loss) bool { return l.overflow })}
+	for _, th := range s.threads {
+		th.track.SetName(th.name)
+		if th.ended {
+			th.track.SetEnd(th.end)
+		} else if s.continues && th.until < s.end {
+			th.track.AddGap(th.until)
+		} else if s.continues && th.last < s.end {
+			th.track.AddGap(s.end) // there is no telling yet when its next sample will come
+		}
+	}
 }
 
 func (s *Snapshot) join() *profile.Profile {
-	p, rest := profile.New(s.options.Profile), s.segments
+	p, rest := s.empty, s.segments
 	if s.ownsSegments && len(rest) > 0 {
 		p, rest = rest[0].Profile, rest[1:]
 	}
@@ -118,19 +146,28 @@ func (s *Snapshot) join() *profile.Profile {
 	return p
 }
 
-// showBusiest chooses among many tracks. The viewer would do much the same, but
-// it would hide the one with our markers.
-func showBusiest(threads []*profile.Thread, marked *profile.Thread) {
-	const shown = 15
-	if len(threads) <= shown {
-		return
+// addMemory gives each process one track, beside the samples of the main type if it has any.
+func (s *Snapshot) addMemory(p *profile.Profile) {
+	for _, group := range p.SampleGroups() {
+		for _, th := range group.Threads {
+			proc := th.Process()
+			end, ended := proc.End()
+			if !ended {
+				end = s.end
+			}
+			// The timeline runs for one interval after a level.
+			s.memory[proc.ID()].addTo(proc, s.history.since, end-p.Options().Interval)
+			delete(s.memory, proc.ID())
+		}
 	}
-	slices.SortStableFunc(threads, func(a, b *profile.Thread) int { return cmp.Compare(b.SampleCount(), a.SampleCount()) })
-	for _, th := range threads[:shown] {
-		th.SetVisibility(profile.Visible)
+}
+
+// firstMainThread falls back on any thread, and adds one to a profile that has none.
+func (s *Snapshot) firstMainThread(p *profile.Profile) *profile.Thread {
+	threads := slices.Collect(p.Threads())
+	if len(threads) == 0 {
+		name := cmp.Or(s.root.name, p.Options().Product)
+		return p.AddProcess(name, s.rootPID, s.root.start).AddThread(name, s.rootTID, s.root.start)
 	}
-	for range marked.Markers() {
-		marked.SetVisibility(profile.Visible)
-	}
-	threads[0].SetVisibility(profile.Selected)
+	return threads[max(slices.IndexFunc(threads, (*profile.Thread).IsMain), 0)]
 }

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/internal/tables"
@@ -10,37 +11,80 @@ import (
 
 // stacks finds the stacks of samples.
 type stacks struct {
+	goarch string
+	arch   *unwind.Arch // nil if its stacks cannot be unwound
 	// watchForC is true until a process turns out to need more than the small copy that suits Go.
 	watchForC bool
 	warn      func(Warning)
-	scratch   code.Stack
+
+	state   unwind.State
+	scratch code.Stack
 }
 
-// intern returns the stack of a sample in a segment.
-func (st *stacks) intern(in *segment, proc *process, s *perfevent.Sample) profile.Stack {
-	find := func() profile.Stack {
-		st.unwind(&st.scratch, proc, s)
-		in.count(&st.scratch)
-		return in.intern(&st.scratch)
+// StackCounts says how many samples have a stack, and how many of those lack its root.
+type StackCounts struct {
+	Stacks, CutStacks int64
+	// BeyondCopy counts the cut ones that a larger copy of the stack could make whole.
+	BeyondCopy int64
+}
+
+func (c *StackCounts) add(end unwind.End, n int64) {
+	c.Stacks += n
+	if end != unwind.Whole {
+		c.CutStacks += n
 	}
-	if s.Stack != nil || !s.Event.HasStacks() {
+	if end == unwind.CopyEnded {
+		c.BeyondCopy += n
+	}
+}
+
+// A knownChain is what a callchain has led to.
+type knownChain struct {
+	stack profile.Stack
+	depth uint32
+	end   unwind.End
+}
+
+// intern returns the stack of a sample in a segment, and why it goes no further.
+func (st *stacks) intern(in *segment, proc *process, s *perfevent.Sample) (profile.Stack, unwind.End) {
+	found := st.lookUp(in, proc, s)
+	in.addBytes(int(found.depth))
+	return found.stack, found.end
+}
+
+func (st *stacks) lookUp(in *segment, proc *process, s *perfevent.Sample) knownChain {
+	if s.Foreign {
+		return knownChain{stack: in.stacker.ExtendStack(profile.Stack{}, frame.Label(in.InternString("[virtual machine]")))}
+	}
+	find := func() knownChain {
+		st.unwind(&st.scratch, proc, s)
+		return knownChain{in.intern(&st.scratch), uint32(len(st.scratch.Places)), st.scratch.End}
+	}
+	if len(s.Stack) > 0 || len(s.Registers) > 0 || s.UserUnknown {
 		return find()
 	}
 	// The chain is all there is to such a sample, and most have been seen before.
-	known := true
-	row := in.chains.Node(tables.MemoQuery{Words: s.Chain, Version: proc.space.Version(), Group: proc.serial}, func() (uint32, bool) {
-		in.stacks, known = append(in.stacks, find()), false
-		return uint32(len(in.stacks) - 1), true
-	})
-	if known {
-		in.bytes += 16 + 8*int64(len(s.Kernel)+len(s.User))
+	version := 2 * proc.space.Version()
+	if s.Event.HasStacks() {
+		version++
 	}
-	return in.stacks[row]
+	row := in.chainRows.Node(tables.MemoQuery{Words: s.Chain, Version: version, Group: proc.serial}, func() (uint32, bool) {
+		in.chains = append(in.chains, find())
+		return uint32(len(in.chains) - 1), true
+	})
+	return in.chains[row]
 }
 
 func (st *stacks) unwind(into *code.Stack, proc *process, s *perfevent.Sample) {
-	proc.space.Unwind(into, s.Time, unwind.Snapshot{Registers: s.Registers, Stack: s.Stack, Chain: s.User}, s.Kernel)
-	into.Truncated = into.Truncated && s.Event.HasStacks()
+	st.state = unwind.State{Stack: s.Stack, Chain: s.User}
+	perfevent.SetRegisters(&st.state.Registers, st.goarch, s.RegisterMask, s.Registers)
+	proc.space.Walk(into, s.Time, &st.state, s.Kernel)
+	switch {
+	case !s.Event.HasStacks(): // nobody expects callers
+		into.Truncated, into.End = false, unwind.Whole
+	case s.UserUnknown:
+		into.Truncated, into.End = true, unwind.Lost
+	}
 	if !into.Truncated || !st.watchForC {
 		return
 	}
@@ -48,4 +92,15 @@ func (st *stacks) unwind(into *code.Stack, proc *process, s *perfevent.Sample) {
 		st.watchForC = false
 		st.warn(Warning{SmallCopy, proc.name, "the stacks of " + proc.name + " are cut short: we chose frame pointers for a Go program, and this child is not one"})
 	}
+}
+
+// stackPointer returns 0 if a sample lacks it.
+func (st *stacks) stackPointer(s *perfevent.Sample) uint64 {
+	if st.arch == nil {
+		return 0
+	}
+	var registers unwind.Registers
+	perfevent.SetRegisters(&registers, st.goarch, s.RegisterMask, s.Registers)
+	sp, _ := registers.Get(st.arch.SP)
+	return sp
 }

@@ -22,18 +22,33 @@ const segmentsPerWindow = 8
 // can be saved while the next one fills.
 type store struct {
 	history
-	options profile.Options
-	window  Window
-	current *segment
-	sealed  []*segment // oldest first
+	options  profile.Options
+	measures *measures
+	window   Window
+	serials  uint64
+	current  *segment
+	sealed   []*segment // oldest first
 }
 
-func newStore(o Options) store {
-	s := store{options: o.Profile, window: o.Keep, current: newSegment(o.Profile, 1, 0)}
+func newStore(o Options, ms *measures) store {
+	s := store{options: o.Profile, measures: ms, window: o.Keep}
+	s.startSegment(0)
 	if !o.Paused {
 		s.resume(0)
 	}
 	return s
+}
+
+// newProfile returns one that has no tracks yet.
+func (s *store) newProfile() *profile.Profile {
+	p := profile.New(s.options)
+	s.measures.declare(p)
+	return p
+}
+
+func (s *store) startSegment(t time.Duration) {
+	s.serials++
+	s.current = newSegment(s.newProfile(), s.serials, t)
 }
 
 // isFull reports whether the current segment has its share of the window by t.
@@ -49,7 +64,7 @@ func (s *store) seal(t time.Duration) {
 	if !s.current.isEmpty() {
 		s.sealed = append(s.sealed, s.current)
 	}
-	s.current = newSegment(s.options, s.current.serial+1, t)
+	s.startSegment(t)
 	if s.window != (Window{}) {
 		s.trim(t)
 	}
@@ -73,6 +88,7 @@ func (s *store) trim(t time.Duration) {
 
 // discard drops everything before t.
 func (s *store) discard(t time.Duration) {
-	s.current, s.sealed = newSegment(s.options, s.current.serial+1, t), nil
+	s.sealed = nil
+	s.startSegment(t)
 	s.forget(t)
 }

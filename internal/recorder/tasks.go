@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -8,11 +9,14 @@ import (
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/recorder/code"
-	"github.com/fxprof/fxprof/library"
 )
+
+// idlePID is the kernel's idle task, on any CPU.
+const idlePID = 0
 
 // A life is what a profile shows of a process or a thread besides its samples.
 type life struct {
+	id         string // joins its tracks in different segments and files
 	name       string
 	start, end time.Duration
 	ended      bool
@@ -24,11 +28,13 @@ func (l *life) finish(t time.Duration) { l.end, l.ended = max(t, l.start), true 
 
 type process struct {
 	life
-	pid      int
-	serial   uint64
-	threads  map[int]*thread // those that are running, by tid
-	space    *code.Space
-	language library.Language // once it has a track
+	pid     int
+	serial  uint64
+	threads map[int]*thread // those that are running, by tid
+	space   *code.Space
+	program
+	memory memory
+	hasRun bool // since the last census
 }
 
 type thread struct {
@@ -36,6 +42,30 @@ type thread struct {
 	process *process
 	tid     int
 	clock   clock
+	trails  []trail
+
+	leavingFrom code.Stack // at the coming switch, if we may see it
+	wait        wait
+}
+
+func (th *thread) trail(m *measure) *trail {
+	for i := range th.trails {
+		if th.trails[i].measure == m {
+			return &th.trails[i]
+		}
+	}
+	th.trails = append(th.trails, trail{m, th.start, th.start})
+	return &th.trails[len(th.trails)-1]
+}
+
+// doubt is for when records were lost: the thread may have stopped, or may now be
+// waiting somewhere else.
+func (th *thread) doubt() {
+	th.leavingFrom = code.Stack{}
+	th.wait.forget()
+	if th.clock.state == running {
+		th.clock.state = unknown
+	}
 }
 
 func (th *thread) rename(name string) {
@@ -47,10 +77,15 @@ func (th *thread) rename(name string) {
 
 // tasks follows processes and threads from their start to their end.
 type tasks struct {
-	epoch *epoch
-	code  *code.Catalog
+	epoch     *epoch
+	code      *code.Catalog
+	arguments func(pid int) []string // nil if the processes cannot be asked
+	// identifies is false for a perf.data, whose tracks join those of the next one by their numbers and names.
+	identifies bool
 
 	processes map[int]*process // those that are running, by pid
+	byTID     map[int]*thread  // likewise
+	last      *thread          // of the latest record, or nil
 	root      *thread          // the first one heard of
 	serials   uint64
 	// mayMissExecs says that any record may be missing, without a word.
@@ -59,10 +94,15 @@ type tasks struct {
 
 // running returns nil for a thread that has ended or is not known.
 func (ts *tasks) running(pid, tid int) *thread {
-	if proc := ts.processes[pid]; proc != nil {
-		return proc.threads[tid]
+	if ts.last != nil && ts.last.tid == tid && ts.last.process.pid == pid {
+		return ts.last
 	}
-	return nil
+	proc := ts.processes[pid]
+	if proc == nil {
+		return nil
+	}
+	ts.last = proc.threads[tid]
+	return ts.last
 }
 
 // thread returns the thread of a record. It makes one up if the record of its
@@ -72,18 +112,27 @@ func (ts *tasks) thread(o perfevent.Origin) *thread {
 		return th
 	}
 	proc := ts.processes[o.PID]
-	if proc == nil && o.PID == 0 {
+	if proc == nil && o.PID == idlePID {
 		proc = ts.addProcess("idle", o, ts.code.NewSpace(o.PID, 0))
 	} else if proc == nil {
 		proc = ts.addProcess("unknown", o, ts.code.NewSpace(o.PID, 0))
 	}
 	t := ts.epoch.since(o.Time)
-	th := &thread{life: life{name: proc.name, start: t}, process: proc, tid: o.TID, clock: clock{lastSample: t}}
-	proc.threads[o.TID] = th
+	th := &thread{life: ts.newLife(proc.name, t), process: proc, tid: o.TID, clock: clock{since: t}}
+	proc.threads[o.TID], ts.byTID[o.TID] = th, th
 	if ts.root == nil {
 		ts.root = th
 	}
 	return th
+}
+
+func (ts *tasks) newLife(name string, start time.Duration) life {
+	ts.serials++
+	l := life{name: name, start: start}
+	if ts.identifies {
+		l.id = fmt.Sprintf("%x.%x", int64(*ts.epoch), ts.serials)
+	}
+	return l
 }
 
 // addProcess ends any process that had the pid.
@@ -92,8 +141,8 @@ func (ts *tasks) addProcess(name string, o perfevent.Origin, space *code.Space) 
 	if old := ts.processes[o.PID]; old != nil {
 		ts.endProcess(old, t)
 	}
-	ts.serials++
-	proc := &process{life: life{name: name, start: t}, pid: o.PID, serial: ts.serials, threads: map[int]*thread{}, space: space}
+	proc := &process{life: ts.newLife(name, t), pid: o.PID, threads: map[int]*thread{}, space: space, hasRun: true}
+	proc.serial = ts.serials
 	ts.processes[o.PID] = proc
 	return proc
 }
@@ -101,6 +150,9 @@ func (ts *tasks) addProcess(name string, o perfevent.Origin, space *code.Space) 
 // endProcess frees what only a running process needs, as segments may keep the rest for long.
 func (ts *tasks) endProcess(proc *process, t time.Duration) {
 	proc.finish(t)
+	for _, th := range proc.threads {
+		ts.endThread(th, t)
+	}
 	proc.threads = nil
 	proc.space.Close()
 	delete(ts.processes, proc.pid)
@@ -110,23 +162,29 @@ func (ts *tasks) fork(t *perfevent.Task) {
 	parent := ts.thread(perfevent.Origin{PID: t.ParentPID, TID: t.ParentTID, Time: t.Time})
 	switch {
 	case t.PID == t.ParentPID:
-		ts.endThread(parent.process, t.TID, t.Time) // if the exit of its tid was lost
+		if old := ts.running(t.PID, t.TID); old != nil { // its exit was lost
+			ts.endThread(old, ts.epoch.since(t.Time))
+		}
 	case ts.mayMissExecs: // another program must not get the parent's names
 		ts.addProcess(parent.process.name, t.Origin, ts.code.NewSpace(t.PID, t.Time))
 	default:
-		ts.addProcess(parent.process.name, t.Origin, parent.process.space.Fork(t.PID, t.Time))
+		child := ts.addProcess(parent.process.name, t.Origin, parent.process.space.Fork(t.PID, t.Time))
+		child.program = program{executable: parent.process.executable, commandLine: parent.process.commandLine, fromProc: parent.process.fromProc}
 	}
 	th := ts.thread(t.Origin)
 	th.rename(parent.name)
-	th.clock.leave(ts.epoch.since(t.Time), true) // it has yet to get a CPU
+	th.clock.change(ts.epoch.since(t.Time), preempted) // it has yet to get a CPU
 }
 
 func (ts *tasks) exec(o perfevent.Origin, name string) {
 	if ts.root != nil && ts.root.process.pid == o.PID && ts.root.lastSegment == 0 {
 		ts.root = nil // it was only on its way to becoming the command
 	}
+	if old := ts.processes[o.PID]; old != nil && old.lastSegment != 0 {
+		ts.doubtCommandLine(old)
+	}
 	ts.addProcess(name, o, ts.code.NewSpace(o.PID, o.Time))
-	ts.thread(o).clock.enter(ts.epoch.since(o.Time))
+	ts.thread(o).clock.change(ts.epoch.since(o.Time), running)
 }
 
 func (ts *tasks) exit(o perfevent.Origin) {
@@ -134,18 +192,23 @@ func (ts *tasks) exit(o perfevent.Origin) {
 	if proc == nil {
 		return
 	}
-	ts.endThread(proc, o.TID, o.Time)
+	t := ts.epoch.since(o.Time)
+	if th := proc.threads[o.TID]; th != nil {
+		ts.endThread(th, t)
+	}
 	if len(proc.threads) == 0 {
-		ts.endProcess(proc, ts.epoch.since(o.Time))
+		ts.endProcess(proc, t)
 	}
 }
 
-func (ts *tasks) endThread(proc *process, tid int, t int64) {
-	if th := proc.threads[tid]; th != nil {
-		th.finish(ts.epoch.since(t))
-		th.clock = clock{}
+func (ts *tasks) endThread(th *thread, t time.Duration) {
+	th.finish(t)
+	th.leavingFrom, th.wait = code.Stack{}, wait{}
+	delete(th.process.threads, th.tid)
+	if ts.byTID[th.tid] == th {
+		delete(ts.byTID, th.tid)
 	}
-	delete(proc.threads, tid)
+	ts.last = nil
 }
 
 // threads yields those that are running, by pid and tid.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/recorder/code"
-	"github.com/fxprof/fxprof/internal/section"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
@@ -21,7 +20,7 @@ type script struct {
 }
 
 func newScript(t *testing.T, preferences Preferences) *script {
-	b, err := New(code.Past{}, Options{Epoch: 1, Preferences: preferences})
+	b, err := New(code.Past{}, Options{Epoch: 1, Events: []*perfevent.Event{clockEvent}, Switches: true, Preferences: preferences})
 	testenv.Must(t, err)
 	s := &script{b, 1}
 	s.Comm(&perfevent.Comm{Origin: perfevent.Origin{PID: 1, TID: 1}, Name: "shell", Exec: true})
@@ -69,7 +68,7 @@ func TestTracksJoinAcrossSaves(t *testing.T) {
 	testenv.Equal(t, "at the pause", tracks(t, first.Result().Profile), []string{"shell 2 false", "shell 3 false"})
 	p := last.Result().Profile
 	testenv.Equal(t, "at the end", tracks(t, p), []string{"renamed 7 false", "shell 3 true", "shell 1 false"})
-	testenv.Equal(t, "sections", fmt.Sprint(section.Find(p)), "[{1 0s 6ms} {2 109ms 115ms}]")
+	testenv.Equal(t, "sections", fmt.Sprint(p.Sections()), "[{1 0s 6ms} {2 109ms 115ms}]")
 }
 
 func TestAWindowKeepsTheNewest(t *testing.T) {

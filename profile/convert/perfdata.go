@@ -6,8 +6,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/fxprof/fxprof/internal/measure"
-	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/internal/perf/perfdata"
 	"github.com/fxprof/fxprof/internal/recorder"
 	"github.com/fxprof/fxprof/profile"
@@ -47,9 +45,9 @@ func (s *source) convertPerfData(f *perfdata.File, err error) (*profile.Profile,
 	}
 	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Explain: s.Explain}, warn)
 	if result.Lost > 0 {
-		note.Addf(result.Profile, "Lost events", "perf lost %d events, so some stacks may be missing or lack names", result.Lost)
+		result.Profile.AddNote(profile.Note{Topic: "Lost events", Text: fmt.Sprintf("perf lost %d events, so some stacks may be missing or lack names", result.Lost)})
 	}
-	if err != nil && len(measure.Groups(result.Profile)) == 0 {
+	if err != nil && len(result.Profile.SampleGroups()) == 0 {
 		return nil, fmt.Errorf("perf.data: %w, before its first sample", err)
 	}
 	return result.Profile, err

@@ -2,7 +2,9 @@ package perfevent
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
+	"regexp"
 	"strings"
 	"time"
 
@@ -26,12 +28,6 @@ const (
 	sampleRegsUser    = 1 << 12
 	sampleStackUser   = 1 << 13
 	sampleIdentifier  = 1 << 16
-)
-
-// These are the earlier names of some of them.
-const (
-	hasTID, hasTime, hasCallchain, hasID      = sampleTID, sampleTime, sampleCallchain, sampleID
-	hasPeriod, hasRegisters, hasStack, hasRaw = samplePeriod, sampleRegsUser, sampleStackUser, sampleRaw
 )
 
 // Bits of the flags of a perf_event_attr.
@@ -61,13 +57,13 @@ var (
 // An Event is what is being counted, and the layout of its records.
 type Event struct {
 	Name string
-	// CoreKind is not 0 if the event counts on only one kind of a hybrid CPU's cores.
-	CoreKind uint32
 
 	counter counter
-	period  uint64 // or samples a second, with attrFreq
-	flags   uint64
-	clockID uint32
+	// coreKind is not 0 if the event counts on only one kind of a hybrid CPU's cores.
+	coreKind uint32
+	period   uint64 // or samples a second, with attrFreq
+	flags    uint64
+	clockID  uint32
 	// atSwitches marks our own event that samples a thread as it leaves its CPU.
 	atSwitches bool
 	// wokenAt is not 0 for our own event that samples a thread as it wakes another.
@@ -92,7 +88,7 @@ func ParseEvent(attr []byte) *Event {
 		flags: word(40), branchType: word(72), registers: word(80), clockID: uint32(word(88) >> 32),
 	}
 	if e.counter.kind == typeHardware || e.counter.kind == typeCache {
-		e.CoreKind, e.counter.config = uint32(e.counter.config>>32), uint64(uint32(e.counter.config))
+		e.coreKind, e.counter.config = uint32(e.counter.config>>32), uint64(uint32(e.counter.config))
 	}
 	if e.flags&attrSampleIDAll != 0 {
 		e.stamped = e.fields & (sampleTID | sampleTime | sampleID | sampleStreamID | sampleCPU | sampleIdentifier)
@@ -149,6 +145,32 @@ func (e *Event) IsMonotonic() bool {
 	return e.flags&attrUseClockID != 0 && e.clockID == clockMonotonic
 }
 
+// IsPartial reports whether the event leaves out the kernel's code or the user's.
+func (e *Event) IsPartial() bool { return e.flags&(attrExcludeKernel|attrExcludeUser) != 0 }
+
+// FixedPeriod returns how many occurrences make a sample, or 0 if the kernel varies that.
+func (e *Event) FixedPeriod() int64 {
+	if e.flags&attrFreq != 0 || e.period > math.MaxInt64 {
+		return 0
+	}
+	return int64(e.period)
+}
+
+// corePMU matches a name such as "cpu_core/cycles/u", in which the PMU is one kind of a hybrid CPU's cores.
+var corePMU = regexp.MustCompile(`^(cpu_[a-z]+|armv[89]_\w+|apple_\w+_pmu)/([^/:]+):?([^/]*)/:?(.*)$`)
+
+// WithoutCores returns the name that the event shares with its like on the other
+// kinds of a hybrid CPU's cores, and its own kind, which is "" if it counts on all.
+func (e *Event) WithoutCores() (name, cores string) {
+	if parts := corePMU.FindStringSubmatch(e.Name); parts != nil {
+		return strings.TrimSuffix(parts[2]+":"+parts[3]+parts[4], ":"), parts[1]
+	}
+	if e.coreKind != 0 {
+		return e.Name, fmt.Sprint(e.coreKind)
+	}
+	return e.Name, ""
+}
+
 // IsClock reports whether the event counts nanoseconds of CPU time.
 func (e *Event) IsClock() bool { return e.counter == cpuClock || e.counter == taskClock }
 
@@ -164,11 +186,6 @@ func (e *Event) Interval() time.Duration {
 		return time.Duration(e.period)
 	}
 	return 0
-}
-
-// Uneven reports whether samples must be weighed by their periods.
-func (e *Event) Uneven() bool {
-	return e.flags&attrFreq != 0 && e.Interval() == 0 && e.fields&samplePeriod != 0
 }
 
 // size returns the bytes of some fields of one word each.

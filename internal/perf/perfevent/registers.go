@@ -1,5 +1,11 @@
 package perfevent
 
+import (
+	"math/bits"
+
+	"github.com/fxprof/fxprof/internal/unwind"
+)
+
 // RegisterMask returns the user registers that unwinding needs on an architecture,
 // which is named as in GOARCH. It is 0 for one whose stacks cannot be unwound.
 func RegisterMask(goarch string) uint64 {
@@ -10,4 +16,25 @@ func RegisterMask(goarch string) uint64 {
 		return 1<<33 - 1 // x0 to x30, sp and pc
 	}
 	return 0
+}
+
+// amd64Numbers has the unwinder's number for each of perf's: ax, bx, cx, dx, si, di, bp, sp, ip, and r8 to r15.
+var amd64Numbers = [...]int{0, 3, 2, 1, 4, 5, 6, 7, unwind.PC, 16: 8, 9, 10, 11, 12, 13, 14, 15}
+
+// SetRegisters takes the values of the registers in a mask, in perf's order, and
+// sets those that unwinding needs.
+func SetRegisters(into *unwind.Registers, goarch string, mask uint64, values []uint64) {
+	const arm64PC = 32
+	needed, isAMD64 := RegisterMask(goarch), goarch == "amd64"
+	for ; mask != 0 && len(values) > 0; mask, values = mask&(mask-1), values[1:] {
+		switch number := bits.TrailingZeros64(mask); {
+		case needed>>number&1 == 0:
+		case isAMD64:
+			into.Set(amd64Numbers[number], values[0])
+		case number == arm64PC:
+			into.Set(unwind.PC, values[0])
+		default:
+			into.Set(number, values[0])
+		}
+	}
 }

@@ -1,0 +1,85 @@
+package recorder
+
+import (
+	"time"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/recorder/code"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// A wait is where a thread is while it is off the CPU.
+type wait struct {
+	start time.Duration
+	stack code.Stack // empty if we may not see it, or have missed it
+	// These two are for a thread that was waiting before we came.
+	kernel []string      // the names of the kernel's functions, leaf first
+	seen   time.Duration // when /proc showed it there
+
+	why reason // empty until it is needed
+}
+
+// begin takes the stack of a thread that is leaving its CPU, and gives it an empty one in return.
+func (w *wait) begin(t time.Duration, leavingFrom *code.Stack) {
+	spare := code.Stack{Places: w.stack.Places[:0]}
+	*w = wait{start: t, stack: *leavingFrom}
+	*leavingFrom = spare
+}
+
+// forget is for when the thread may be waiting somewhere else.
+func (w *wait) forget() { *w = wait{start: w.start} }
+
+func (w *wait) reason(state activity) reason {
+	if state == preempted {
+		return forCPU
+	}
+	if w.why == "" {
+		w.why = reasonOfStack(w.stack.Places)
+	}
+	return w.why
+}
+
+// The keys of the labels that samples have when waits are sampled too.
+const stateLabel, reasonLabel = "state", "reason"
+
+var stateNames = [...]string{running: "running", blocked: "blocked", preempted: "preempted"}
+
+type labelsKey struct {
+	state activity
+	why   reason
+}
+
+// labels returns those of a sample. why is empty for a running thread.
+func (s *segment) labels(state activity, why reason) profile.LabelSet {
+	key := labelsKey{state, why}
+	set, known := s.labelSets[key]
+	if !known {
+		labels := []profile.Label{{Key: stateLabel, Text: stateNames[state]}}
+		if why != "" {
+			labels = append(labels, profile.Label{Key: reasonLabel, Text: string(why)})
+		}
+		set = s.InternLabels(labels...)
+		s.labelSets[key] = set
+	}
+	return set
+}
+
+// waitStack never falls back on the thread's last sample: that is where it ran,
+// not where it stopped.
+func (s *segment) waitStack(w *wait, state activity) profile.Stack {
+	name, color := "Blocked", profile.LightBlue
+	if state == preempted {
+		name, color = "Preempted", profile.Purple
+	}
+	frames := s.frames.Append(s.scratch[:0], &w.stack)
+	for i := len(w.kernel) - 1; i >= 0; i-- {
+		frames = append(frames, s.frames.KernelFunction(w.kernel[i]))
+	}
+	if len(frames) == 0 {
+		frames = append(frames, frame.Label(s.InternString(stateNames[state])))
+	}
+	leaf := &frames[len(frames)-1]
+	*leaf = leaf.WithCategory(s.InternCategory(name, color))
+	s.scratch = frames
+	return s.stacker.InternStack(frames)
+}
