@@ -165,15 +165,11 @@ var errOtherClock = errors.New("several functions have had one address, and its 
 // dropTimes keeps a name for all time where an address has had only one.
 func dropTimes(histories map[uint64]history) (err error) {
 	for address, h := range histories {
-		h = slices.DeleteFunc(h, func(o occupant) bool { return o.function == nil })
-		only := occupant{from: dawn}
-		if len(h) > 0 {
-			only.function = h[0].function
+		only, ok := h.only()
+		if !ok {
+			err = errOtherClock
 		}
-		if slices.ContainsFunc(h, func(o occupant) bool { return o.function.frame.Function != only.function.frame.Function }) {
-			only.function, err = nil, errOtherClock
-		}
-		histories[address] = history{only}
+		histories[address] = history{{dawn, only}}
 	}
 	return err
 }

@@ -85,24 +85,24 @@ func (f *file) place(m *Module, rel uint32) Place {
 	return Place{m, uint64(rel)}
 }
 
-func (f *file) name(l *Lookup) {
+func (f *file) name(l *lookup) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.nameLocked(l)
-	l.Tried = append(l.Tried, f.tried.all()...)
+	l.tried = append(l.tried, f.tried.all()...)
 }
 
-func (f *file) nameLocked(l *Lookup) {
+func (f *file) nameLocked(l *lookup) {
 	switch {
 	case f.binary == nil:
 		// If it was never open we had only offsets in the file, which no symbols count from.
-		l.fill(func(i int) symtab.Resolution { return f.released[l.Addresses[i]] })
-		l.Err = cmp.Or(l.Err, f.err)
+		l.fill(func(i int) symtab.Resolution { return f.released[l.addresses[i]] })
+		l.err = cmp.Or(l.err, f.err)
 	case f.content.unchanged():
 		l.resolve(f.binary)
-	case l.Library.CodeID == (library.CodeID{}) || l.FromFiles(f.search) != nil:
+	case l.library.CodeID == (library.CodeID{}) || l.fromFiles(f.search) != nil:
 		// Only a build id can show that another file is a copy of one that has changed.
-		l.Err = errReplaced
+		l.err = errReplaced
 	}
 }
 

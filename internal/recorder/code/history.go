@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"math"
 	"sort"
 
@@ -29,6 +30,8 @@ type function struct {
 	library *library.LibraryInfo
 }
 
+func (f *function) name() string { return cmp.Or(f.frame.Function, f.frame.Symbol.Name) }
+
 // A period is the times from one up to but not including another.
 type period struct{ from, until int64 }
 
@@ -50,6 +53,18 @@ func (h history) at(t int64) (*function, period) {
 		during.until = h[next].from
 	}
 	return f, during
+}
+
+// only returns the function that is there whenever any is. If there have been
+// several, it returns nil and false.
+func (h history) only() (f *function, ok bool) {
+	for _, o := range h {
+		if f != nil && o.function != nil && o.function.name() != f.name() {
+			return nil, false
+		}
+		f = cmp.Or(f, o.function)
+	}
+	return f, true
 }
 
 // then returns the history that goes on with an occupant. One that is listed late

@@ -140,10 +140,10 @@ func (r *jitRegion) place(m *Module, rel uint32) Place {
 	return Place{m, uint64(rel)}
 }
 
-func (r *jitRegion) name(l *Lookup) {
-	addresses := r.absolute(l.Addresses)
+func (r *jitRegion) name(l *lookup) {
+	addresses := r.absolute(l.addresses)
 	names := r.jit.names(addresses)
-	l.Tried, l.Err, l.listed = names.tried, names.err, names.found
+	l.tried, l.err, l.listed = names.tried, names.err, names.found
 	r.jit.mu.Lock()
 	l.program = r.jit.program
 	r.jit.mu.Unlock()

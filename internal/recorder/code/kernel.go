@@ -114,8 +114,8 @@ func (*kernelPart) rules(uint32, int64) *unwind.Module { return nil }
 func (*kernelPart) place(m *Module, rel uint32) Place  { return Place{m, uint64(rel)} }
 func (p *kernelPart) functionAt(rel uint32) string     { return p.symbolAt(rel).Name }
 
-func (p *kernelPart) name(l *Lookup) {
-	l.fill(func(i int) symtab.Resolution { return symtab.Resolution{Symbol: p.symbolAt(l.Addresses[i])} })
+func (p *kernelPart) name(l *lookup) {
+	l.fill(func(i int) symtab.Resolution { return symtab.Resolution{Symbol: p.symbolAt(l.addresses[i])} })
 }
 
 func (p *kernelPart) symbolAt(rel uint32) (symbol symtab.Symbol) {

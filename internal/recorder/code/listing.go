@@ -15,7 +15,7 @@ import (
 type listing struct {
 	histories map[uint64]history
 	found     bool // there is a dump or a map
-	tried     []Attempt
+	tried     []attempt
 	err       error
 }
 
@@ -48,7 +48,7 @@ func (j *jit) list(addresses []uint64) *listing {
 	if dump != nil {
 		names.found = true
 		names.err = dump.list(addresses, names.histories)
-		names.tried = append(names.tried, Attempt{dump.path, names.err})
+		names.tried = append(names.tried, attempt{dump.path, names.err})
 	}
 	names.addPerfMap(j, addresses)
 	if j.parent != nil {
@@ -64,7 +64,7 @@ func (names *listing) addPerfMap(j *jit, addresses []uint64) {
 		return
 	}
 	perfMap, err := j.readPerfMap()
-	names.tried = append(names.tried, Attempt{j.perfMapPath(), err})
+	names.tried = append(names.tried, attempt{j.perfMapPath(), err})
 	if perfMap == nil {
 		return
 	}

@@ -62,7 +62,7 @@ func (h live) checkAge(modified time.Time, m *perfevent.Mmap) (doubt, mismatch e
 }
 
 func (h live) jitPlace(pid int, started int64) jitPlace {
-	place := jitPlace{pid: procfs.InnerPID(pid), monotonic: true}
+	place := jitPlace{pid: procfs.InnerPID(pid), monotonic: true, clockOffset: int64(procfs.MonotonicOffset(pid))}
 	tmp := procfs.Path(pid, "root/tmp")
 	theirs, err := os.Stat(tmp)
 	if ours, _ := os.Stat("/tmp"); err == nil && !os.SameFile(theirs, ours) {
@@ -106,7 +106,7 @@ func (live) executable(pid int) (m *perfevent.Mmap, entry uint64, ok bool) {
 	if err != nil || entry == 0 {
 		return nil, 0, false
 	}
-	origin := perfevent.Origin{PID: pid, TID: pid, Time: clockNow()}
+	origin := perfevent.Origin{PID: pid, TID: pid, Time: Now()}
 	return &perfevent.Mmap{Origin: origin, End: uint64(stat.Size()), Inode: inodeOf(stat), Path: strings.TrimSuffix(path, deletedSuffix)}, entry, true
 }
 

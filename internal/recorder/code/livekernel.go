@@ -66,7 +66,7 @@ func (k *liveKernel) read() {
 	var loaded []kallsyms.Part
 	loaded, k.err = k.running.Read()
 	if k.err == nil {
-		k.latest.Store(k.readings.add(loaded, modules, clockNow()))
+		k.latest.Store(k.readings.add(loaded, modules, Now()))
 	}
 }
 
@@ -145,8 +145,8 @@ func (r *kernelRegion) place(m *Module, rel uint32) Place {
 	return Place{m, uint64(rel)}
 }
 
-func (r *kernelRegion) name(l *Lookup) {
-	l.histories, l.Err = r.kernel.histories(r.absolute(l.Addresses))
+func (r *kernelRegion) name(l *lookup) {
+	l.histories, l.err = r.kernel.histories(r.absolute(l.addresses))
 }
 
 func (r *kernelRegion) functionAt(rel uint32) string {

@@ -19,7 +19,8 @@ func Uname() (release, machine string) {
 	return unix.ByteSliceToString(name.Release[:]), unix.ByteSliceToString(name.Machine[:])
 }
 
-func clockNow() int64 { return perfevent.Now() }
+// Now returns the time on the clock of live records.
+func Now() int64 { return perfevent.Now() }
 
 func inodeOf(stat fs.FileInfo) uint64 { return stat.Sys().(*syscall.Stat_t).Ino }
 func linksOf(stat fs.FileInfo) uint64 { return uint64(stat.Sys().(*syscall.Stat_t).Nlink) }

@@ -14,7 +14,8 @@ import (
 // Uname returns nothing away from Linux.
 func Uname() (release, machine string) { return "", "" }
 
-func clockNow() int64                      { return 0 }
+// Now returns the time on the clock of live records.
+func Now() int64                           { return 0 }
 func inodeOf(fs.FileInfo) uint64           { return 1<<64 - 1 }
 func linksOf(fs.FileInfo) uint64           { return 1 }
 func generationOf(*os.File) (uint32, bool) { return 0, false }

@@ -31,8 +31,8 @@ type source interface {
 	rules(rel uint32, t int64) *unwind.Module
 	// place returns what a stack that holds the address will show.
 	place(m *Module, rel uint32) Place
-	// name answers what it can of a Lookup. Any goroutine may call it.
-	name(l *Lookup)
+	// name answers what it can of a lookup. Any goroutine may call it.
+	name(l *lookup)
 }
 
 var (

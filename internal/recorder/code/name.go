@@ -1,7 +1,7 @@
 package code
 
 import (
-	"slices"
+	"cmp"
 	"sync"
 
 	"github.com/fxprof/fxprof/library"
@@ -10,32 +10,35 @@ import (
 )
 
 // Name names the frames that p has from modules, and returns the profile to use in
-// p's place. epoch is p's time 0 on the clock of the records. It may run beside the
-// Catalog's other methods, but not beside itself.
+// p's place. epoch is p's time 0 on the clock of the records, or 0 if p's times are
+// made up. It may run beside the Catalog's other methods, but not beside itself.
 func (c *Catalog) Name(p *profile.Profile, modules []*Module, epoch int64) *profile.Profile {
-	if _, restacked := c.NameInPlace(p, modules, epoch); restacked {
+	if c.NameInPlace(p, modules, epoch) {
 		return p.Cut(profile.Selection{}) // without the stacks that were replaced
 	}
 	return p
 }
 
-// NameInPlace is Name for a caller who holds handles of p. It returns what became
-// of each library, and whether any sample got a new stack.
-func (c *Catalog) NameInPlace(p *profile.Profile, modules []*Module, epoch int64) (lookups []*Lookup, restacked bool) {
+// NameInPlace is Name for a caller who holds handles of p. It reports whether any
+// sample got a new stack. Libraries that are no modules are looked for by their ids.
+func (c *Catalog) NameInPlace(p *profile.Profile, modules []*Module, epoch int64) (restacked bool) {
 	// A library has several modules if its file was released and mapped again.
-	byLibrary := map[library.LibraryInfo][]*Module{}
+	byLibrary, seen := map[library.LibraryInfo][]*Module{}, map[*Module]bool{}
 	for _, m := range modules {
-		if !slices.Contains(byLibrary[m.Info], m) {
-			byLibrary[m.Info] = append(byLibrary[m.Info], m)
+		if !seen[m] {
+			byLibrary[m.Info], seen[m] = append(byLibrary[m.Info], m), true
 		}
 	}
-	lookups = NameAll(p, profile.SymbolicateOptions{}, func(l *Lookup) {
-		for _, m := range byLibrary[l.Library] {
+	lookups := nameAll(p, profile.SymbolicateOptions{}, func(l *lookup) {
+		for _, m := range byLibrary[l.library] {
 			l.kind = m.Kind
 			m.source.name(l)
 		}
+		if byLibrary[l.library] == nil {
+			c.nameByID(l)
+		}
 	})
-	withHistories := map[library.Handle]*Lookup{}
+	withHistories := map[library.Handle]*lookup{}
 	for _, l := range lookups {
 		if l.histories != nil {
 			withHistories[l.handle] = l
@@ -43,41 +46,74 @@ func (c *Catalog) NameInPlace(p *profile.Profile, modules []*Module, epoch int64
 		c.report(l)
 	}
 	if len(withHistories) == 0 {
-		return lookups, false
+		return false
 	}
 	r := newRestacker(p, epoch, withHistories)
 	r.run()
 	c.adviseOnJIT(lookups, r.unnamed, r.samples)
-	return lookups, r.changed
+	return r.changed
 }
 
-// NameAll calls find for each library that has addresses to name, from several
-// goroutines, and gives p the answers. It returns the Lookups in p's order.
-func NameAll(p *profile.Profile, options profile.SymbolicateOptions, find func(*Lookup)) (lookups []*Lookup) {
-	var done sync.Map
+// Improve gives the libraries of any profile the best names that are at hand. Of the
+// addresses that had no name, it returns how many lie in libraries that were found
+// and how many do not.
+func (c *Catalog) Improve(p *profile.Profile) (found, notFound int) {
+	unnamed := map[library.Handle]int{}
+	for _, l := range nameAll(p, profile.SymbolicateOptions{}, func(*lookup) {}) {
+		unnamed[l.handle] = len(l.addresses)
+	}
+	for _, l := range nameAll(p, profile.SymbolicateOptions{Improve: true}, c.nameByID) {
+		if l.opened {
+			found += unnamed[l.handle]
+		} else {
+			notFound += unnamed[l.handle]
+		}
+		if !l.opened && unnamed[l.handle] == 0 {
+			l.err = nil // Nothing is missing.
+		}
+		c.report(l)
+	}
+	return found, notFound
+}
+
+// nameByID leaves a library without an id alone, as a file at its path may be any other.
+func (c *Catalog) nameByID(l *lookup) {
+	if l.library.DebugID != (library.DebugID{}) || l.library.CodeID != (library.CodeID{}) {
+		err := l.fromFiles(c.search())
+		l.err = cmp.Or(l.err, err)
+	}
+}
+
+// nameAll calls find for each library that has addresses to name, from several
+// goroutines, and gives p the answers. It returns the lookups in p's order.
+func nameAll(p *profile.Profile, options profile.SymbolicateOptions, find func(*lookup)) (lookups []*lookup) {
+	var mu sync.Mutex
+	done := map[library.Handle]*lookup{}
 	// The only error would be one that find had returned.
 	p.SymbolicateAll(options, func(lib library.Handle, info library.LibraryInfo, addresses []uint32) ([]symtab.Resolution, error) {
 		l := newLookup(info, addresses)
 		l.handle = lib
 		find(l)
-		done.Store(lib, l)
-		return l.Answers, nil
+		mu.Lock()
+		defer mu.Unlock()
+		done[lib] = l
+		return l.answers, nil
 	})
 	for lib := range p.Libraries() {
-		if l, ok := done.Load(lib); ok {
-			lookups = append(lookups, l.(*Lookup))
+		if l := done[lib]; l != nil {
+			lookups = append(lookups, l)
 		}
 	}
 	return lookups
 }
 
-func (c *Catalog) report(l *Lookup) {
+func (c *Catalog) report(l *lookup) {
 	if c.options.Explain != nil {
-		for _, attempt := range l.Tried {
-			c.options.Explain(l.Library.Name + ": " + attempt.String())
+		for _, a := range l.tried {
+			c.options.Explain(l.library.Name + ": " + a.String())
 		}
 	}
-	if l.Err != nil {
-		c.warn(MissingNames, l.Library.Name, l.Err)
+	if l.err != nil {
+		c.warn(MissingNames, l.library.Name, l.err)
 	}
 }

@@ -58,7 +58,7 @@ func (h Past) checkAge(modified time.Time, m *perfevent.Mmap) (doubt, mismatch e
 		return nil, errReplaced
 	}
 	// A recording may have been copied since. Its clock is near ours, but drifts, so this is only a doubt.
-	mapped := time.Now().Add(time.Duration(m.Time - clockNow()))
+	mapped := time.Now().Add(time.Duration(m.Time - Now()))
 	if m.Time > 0 && changedAfter(modified, mapped.Add(time.Second)) {
 		return errNewer, nil
 	}

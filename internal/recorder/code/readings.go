@@ -122,7 +122,7 @@ func (f finding) name() string {
 	if f.function == nil {
 		return ""
 	}
-	return f.function.frame.Symbol.Name
+	return f.function.name()
 }
 
 func (f finding) isSame(other finding) bool {

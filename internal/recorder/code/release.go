@@ -159,11 +159,11 @@ func (f *file) keepSampledNames() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	l := newLookup(f.module.Info, f.sampled.sorted())
-	if len(l.Addresses) == 0 || f.binary == nil {
+	if len(l.addresses) == 0 || f.binary == nil {
 		return
 	}
 	f.nameLocked(l)
-	f.released, f.err = make(map[uint32]symtab.Resolution, len(l.Addresses)), l.Err
+	f.released, f.err = make(map[uint32]symtab.Resolution, len(l.addresses)), l.err
 	// The answers are parts of large tables, which must not outlive the binary.
 	copies := map[string]string{}
 	detach := func(texts ...*string) {
@@ -175,13 +175,13 @@ func (f *file) keepSampledNames() {
 			*text = copies[*text]
 		}
 	}
-	for i, answer := range l.Answers {
+	for i, answer := range l.answers {
 		answer.Locations = slices.Clone(answer.Locations)
 		detach(&answer.Symbol.Name)
 		for j := range answer.Locations {
 			at := &answer.Locations[j]
 			detach(&at.Function, &at.File, &at.StartFile)
 		}
-		f.released[l.Addresses[i]] = answer
+		f.released[l.addresses[i]] = answer
 	}
 }

@@ -15,7 +15,7 @@ import (
 type restacker struct {
 	profile *profile.Profile
 	epoch   int64
-	lookups map[library.Handle]*Lookup // those with histories
+	lookups map[library.Handle]*lookup // those with histories
 
 	// Samples come in order of time, so the latest translation mostly holds still.
 	stacks  map[profile.Stack]translated[profile.Stack]
@@ -23,18 +23,18 @@ type restacker struct {
 	changed bool
 
 	samples int
-	unnamed map[*Lookup]int // the samples that have a frame without a name from it
+	unnamed map[*lookup]int // the samples that have a frame without a name from it
 }
 
 type translated[T any] struct {
 	value   T
 	during  period
-	unnamed *Lookup // of a frame that is left without a name, or nil
+	unnamed *lookup // of a frame that is left without a name, or nil
 }
 
-func newRestacker(p *profile.Profile, epoch int64, lookups map[library.Handle]*Lookup) *restacker {
+func newRestacker(p *profile.Profile, epoch int64, lookups map[library.Handle]*lookup) *restacker {
 	return &restacker{
-		profile: p, epoch: epoch, lookups: lookups, unnamed: map[*Lookup]int{},
+		profile: p, epoch: epoch, lookups: lookups, unnamed: map[*lookup]int{},
 		stacks: map[profile.Stack]translated[profile.Stack]{}, frames: map[frame.Frame]translated[frame.Frame]{},
 	}
 }
@@ -85,8 +85,8 @@ func (r *restacker) frame(f frame.Frame, t int64) translated[frame.Frame] {
 	old := r.profile.DescribeFrame(f)[0]
 	if l := r.lookups[old.Library]; l != nil && !old.HasName() {
 		var named *function
-		if i, ok := slices.BinarySearch(l.Addresses, old.Address); ok {
-			named, known.during = l.histories[i].at(t)
+		if i, ok := slices.BinarySearch(l.addresses, old.Address); ok {
+			named, known.during = r.functionAt(l.histories[i], t)
 		}
 		if named == nil {
 			known.unnamed = l
@@ -96,6 +96,14 @@ func (r *restacker) frame(f frame.Frame, t int64) translated[frame.Frame] {
 	}
 	r.frames[f] = known
 	return known
+}
+
+func (r *restacker) functionAt(h history, t int64) (*function, period) {
+	if r.epoch == 0 {
+		only, _ := h.only()
+		return only, always
+	}
+	return h.at(t)
 }
 
 func (r *restacker) intern(named *function, old profile.FrameInfo, kind Kind) frame.Frame {

@@ -97,21 +97,21 @@ func (s *Space) noteProgram(fileName string) {
 	}
 }
 
-// adviseOnJIT warns of each program whose JIT code lacks names in 2% of the samples or more.
-func (c *Catalog) adviseOnJIT(lookups []*Lookup, unnamed map[*Lookup]int, samples int) {
+// adviseOnJIT warns of each program whose JIT code lacks names in 2% of the samples, and in more than a few.
+func (c *Catalog) adviseOnJIT(lookups []*lookup, unnamed map[*lookup]int, samples int) {
 	type cause struct {
 		program
 		listed bool
 	}
 	counts := map[cause]int{}
 	for l, count := range unnamed {
-		if l.kind == JIT && l.Err == nil {
+		if l.kind == JIT && l.err == nil {
 			counts[cause{l.program, l.listed}] += count
 		}
 	}
 	for _, l := range lookups {
 		why := cause{l.program, l.listed}
-		if l.kind != JIT || counts[why]*50 < samples || counts[why] == 0 {
+		if l.kind != JIT || counts[why] < max(samples/50, 5) {
 			continue
 		}
 		err := errors.New(cmp.Or(why.advice, "have its runtime write a jitdump or /tmp/perf-PID.map"))

@@ -1,0 +1,60 @@
+package native
+
+import "github.com/fxprof/fxprof/internal/recorder/code"
+
+// Options say where to look for names. The zero Options look at a library's own path
+// and in the system's directories of debug files.
+type Options struct {
+	// SymbolDirs are searched for copies of the binaries, and for their debug files.
+	SymbolDirs []string
+	// Debuginfod allows fetching debug files from the servers in DEBUGINFOD_URLS.
+	Debuginfod bool
+	// Explain, if not nil, is told of each file that was tried. It is called by the
+	// goroutine that asks for the names.
+	Explain func(line string)
+}
+
+// A Warning says why some frames have no names, or poor ones.
+type Warning struct {
+	Kind WarningKind
+	// Subject is the name of the library or the program that it is about.
+	Subject string
+	// Text is for people, and may change between releases.
+	Text string
+}
+
+// Error returns the Text.
+func (w Warning) Error() string { return w.Text }
+
+// A WarningKind lets a program tell Warnings apart. Later releases may add kinds.
+type WarningKind uint8
+
+// The kinds of [Warning].
+const (
+	// MissingNames says that a library was not found, or could be read only in part.
+	MissingNames WarningKind = iota + 1
+	// NoKernelNames says that the kernel hides its addresses from this user.
+	NoKernelNames
+	// UnnamedJIT says that a runtime has not listed the code that it made. For Node,
+	// Java, Python and .NET, the Text names the flag that makes it do so.
+	UnnamedJIT
+)
+
+func warningOf(w code.Warning) Warning {
+	kind := MissingNames
+	switch w.Kind {
+	case code.NoKernelNames:
+		kind = NoKernelNames
+	case code.UnnamedJIT:
+		kind = UnnamedJIT
+	}
+	return Warning{kind, w.Library, w.Error()}
+}
+
+// catalog returns an empty Catalog, which appends its warnings to a slice.
+func (o Options) catalog(options code.Options, warnings *[]Warning) *code.Catalog {
+	options.SymbolDirs, options.Debuginfod, options.Explain = o.SymbolDirs, o.Debuginfod, o.Explain
+	options.Warn = func(w code.Warning) { *warnings = append(*warnings, warningOf(w)) }
+	c, _ := code.New(options) // Only a BOLT original can make it fail.
+	return c
+}

@@ -1,0 +1,112 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
+	"github.com/fxprof/fxprof/internal/recorder/code"
+	"github.com/fxprof/fxprof/internal/unwind"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// Unwind reads the mappings again when they are this old, and sooner if a stack leads nowhere.
+const refreshEvery, soonestRefresh = 100 * time.Millisecond, 5 * time.Millisecond
+
+// A Process is the code of a running process.
+type Process struct {
+	machine   *Machine // nil once it is closed
+	mirror    *code.Mirror
+	refreshed time.Time
+
+	stack  code.Stack
+	frames []frame.Frame
+}
+
+// Attach reads the mappings of a process, which may be the caller's own, and opens its
+// binaries. It neither stops nor traces the process. It takes the right to read
+// /proc/PID/maps, which the process's own user has.
+func (m *Machine) Attach(pid int) (*Process, error) {
+	if runtime.GOOS != "linux" {
+		return nil, fmt.Errorf("reading the code of a process needs Linux: %w", errors.ErrUnsupported)
+	}
+	if err := m.start(); err != nil {
+		return nil, err
+	}
+	pid, err := procfs.ProcessOf(pid)
+	if err != nil {
+		return nil, err
+	}
+	proc := &Process{machine: m, mirror: m.catalog.NewMirror(pid)}
+	if err := proc.Refresh(); err != nil {
+		proc.Close()
+		return nil, err
+	}
+	return proc, nil
+}
+
+func (proc *Process) isOpen() bool { return proc != nil && proc.machine != nil && !proc.machine.closed }
+
+// Refresh reads the mappings again. Unwind does so by itself every 100 ms, and when it
+// meets unknown code. A profiler that learns of an exec or a dlopen should call it at
+// once, since a new library may lie where an old one did. If the process has ended,
+// Refresh returns an error and keeps the last mappings, for samples that come late.
+func (proc *Process) Refresh() error {
+	if !proc.isOpen() {
+		return errors.New("the native.Process is not from Attach, or has been closed")
+	}
+	proc.refreshed = time.Now()
+	err := proc.mirror.Update()
+	proc.machine.sweep()
+	return err
+}
+
+// ReadStack copies the process's memory from a stack pointer up into a buffer, and returns
+// the part that it filled. That is empty without the right to trace the process. The
+// thread should be stopped.
+func (proc *Process) ReadStack(buffer []byte, sp uint64) []byte {
+	if !proc.isOpen() {
+		return nil
+	}
+	n, _ := proc.mirror.Memory().ReadAt(buffer, int64(sp)) // It usually meets the end of the stack.
+	return buffer[:n]
+}
+
+// Unwind returns the frames of a sample for a profile, root first and with the kernel's
+// last. They are valid until the next call. If the root was not reached, the first is
+// "[truncated]", and "[missing callers]" stands where some are known to be left out.
+// The frames get their names from [Machine.Symbolicate].
+//
+// It returns nil if the profile is nil or the Process has been closed.
+func (proc *Process) Unwind(p *profile.Profile, s Sample) []frame.Frame {
+	if !proc.isOpen() || p == nil {
+		return nil
+	}
+	// An error leaves the mappings that we have, which is all that can be done about it.
+	if time.Since(proc.refreshed) >= refreshEvery {
+		proc.Refresh()
+	}
+	state := s.state()
+	proc.mirror.Walk(&proc.stack, code.Now(), &state, s.Kernel)
+	if proc.stack.End == unwind.Lost && time.Since(proc.refreshed) >= soonestRefresh {
+		proc.Refresh()
+		proc.mirror.Walk(&proc.stack, code.Now(), &state, s.Kernel)
+	}
+	proc.machine.switchTo(p)
+	proc.frames = proc.machine.frames.Append(proc.frames[:0], &proc.stack)
+	return proc.frames
+}
+
+// Close says that there will be no more samples of the process, so that its binaries can
+// be closed. Its frames still get their names.
+func (proc *Process) Close() error {
+	if proc.isOpen() {
+		proc.mirror.Close()
+		proc.machine.sweep()
+		proc.machine = nil
+	}
+	return nil
+}
