@@ -125,12 +125,15 @@ func (f *File) From(address, limit uint64) []byte {
 	for _, p := range f.Progs {
 		if offset := address - p.Vaddr; p.Type == elf.PT_LOAD && offset < p.Filesz {
 			size := min(p.Filesz-offset, limit, MaxSection)
-			if !reaches(p, offset+size) {
+			const cheap = 64 << 10 // a buffer that costs less than a second read
+			if size > cheap && !reaches(p, offset+size) {
 				return nil
 			}
 			data := make([]byte, size)
-			n, _ := p.ReadAt(data, int64(offset))
-			return data[:n]
+			if n, _ := p.ReadAt(data, int64(offset)); n < len(data) {
+				return nil
+			}
+			return data
 		}
 	}
 	return nil
