@@ -75,9 +75,3 @@ func sshDestination() string {
 	}
 	return escape.ShellWords(host)
 }
-
-func (v *viewFlags) listen() (*net.TCPListener, error) { return nil, nil }
-
-func (v *viewFlags) serve(ctx context.Context, _ *net.TCPListener, p *profile.Profile, _ any, symbolDirs []string) error {
-	return v.show(ctx, p, symbolDirs, sourceFlags{recorded: true})
-}

@@ -92,6 +92,19 @@ func (b *build) ownBinary() (*object.Binary, time.Time) {
 	return b.own, b.linked
 }
 
+// goPrograms returns the Go programs of the user's own, by each of their source files.
+func (all libraries) goPrograms() map[string]*build {
+	programs := map[string]*build{}
+	for _, b := range all {
+		if binary, _ := b.ownBinary(); binary != nil && binary.GoBuildInfo() != nil {
+			for _, file := range binary.SourceFiles() {
+				programs[file] = b
+			}
+		}
+	}
+	return programs
+}
+
 // isFixedPath is false for a path that leads through the working directory, as /proc/self/cwd does.
 func isFixedPath(path string) bool {
 	parts := strings.Split(filepath.ToSlash(path), "/")

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
@@ -23,10 +24,11 @@ var ErrNoSource = errors.New("there is no source")
 
 // sources finds the text of the files that a profile names.
 type sources struct {
-	files     map[string]*sourceFile // that have no text in the profile
-	libraries libraries
-	roots     *roots
-	recorded  time.Time // zero if it is not known
+	files      map[string]*sourceFile // that have no text in the profile
+	libraries  libraries
+	roots      *roots
+	goPrograms func() map[string]*build // by each file that they list
+	recorded   time.Time                // zero if it is not known
 }
 
 // A sourceFile is what the profile says about one file.
@@ -41,16 +43,17 @@ type sourceFile struct {
 }
 
 func sourcesOf(p *profile.Profile, all libraries, dirs []string) (*sources, error) {
-	s := &sources{files: map[string]*sourceFile{}, libraries: all, recorded: p.Options().Start}
+	s := &sources{files: map[string]*sourceFile{}, libraries: all, recorded: p.Options().Start, goPrograms: sync.OnceValue(all.goPrograms)}
 	builds := map[library.Handle]*build{}
 	for lib, info := range p.Libraries() {
 		builds[lib] = all[keyOf(info)]
 	}
 	for f := range p.Frames() {
 		for _, info := range p.DescribeFrame(f) {
-			if _, embedded := p.Source(info.File); info.File != "" && !embedded {
-				s.note(info, builds[info.Library])
+			if file := s.note(p, info.File, info, builds[info.Library]); file != nil {
+				file.functions[info.Line] = info.Function
 			}
+			s.note(p, info.StartFile, info, builds[info.Library])
 		}
 	}
 	var err error
@@ -58,18 +61,22 @@ func sourcesOf(p *profile.Profile, all libraries, dirs []string) (*sources, erro
 	return s, err
 }
 
-func (s *sources) note(info profile.FrameInfo, b *build) {
-	file := s.files[info.File]
-	if file == nil {
-		file = &sourceFile{name: info.File, functions: map[int]string{}}
-		s.files[info.File] = file
+// note records that a frame names a file. It returns nil if the file needs no finding.
+func (s *sources) note(p *profile.Profile, name string, info profile.FrameInfo, b *build) *sourceFile {
+	if _, embedded := p.Source(name); name == "" || embedded {
+		return nil
 	}
-	file.functions[info.Line] = info.Function
+	file := s.files[name]
+	if file == nil {
+		file = &sourceFile{name: name, functions: map[int]string{}}
+		s.files[name] = file
+	}
 	if b == nil {
 		file.lacksAddress = true
 	} else if file.build == nil {
 		file.build, file.address = b, info.Address
 	}
+	return file
 }
 
 func (s *sources) sorted() []*sourceFile {
@@ -89,11 +96,17 @@ func (s *sources) locate(file *sourceFile) (found place, ok bool) {
 }
 
 func (s *sources) isNamedByOwnBinary(file *sourceFile) bool {
+	binary, _ := s.buildOf(file).ownBinary()
+	return binary != nil && (file.build == nil || file.isNamedBy(binary))
+}
+
+// buildOf returns the library that has a file's code, or nil. Go's traces have
+// no addresses, so there it is the Go program of the user's own that lists the file.
+func (s *sources) buildOf(file *sourceFile) *build {
 	if file.build != nil {
-		binary, _ := file.build.ownBinary()
-		return binary != nil && file.isNamedBy(binary)
+		return file.build
 	}
-	return false
+	return s.goPrograms()[file.name]
 }
 
 const maxSource = 32 << 20
@@ -136,7 +149,7 @@ func (s *sources) doubt(file *sourceFile, found place, changed time.Time, text s
 	if found.neverChanges {
 		return ""
 	}
-	if binary, linked := file.build.ownBinary(); binary != nil && changed.After(linked) {
+	if binary, linked := s.buildOf(file).ownBinary(); binary != nil && changed.After(linked) {
 		return "is newer than its binary"
 	}
 	if !s.recorded.IsZero() && changed.After(s.recorded) {

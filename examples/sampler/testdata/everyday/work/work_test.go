@@ -1,0 +1,5 @@
+package work
+
+import "testing"
+
+func TestHot(*testing.T) { Hot() }
