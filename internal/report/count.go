@@ -3,10 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/fxprof/fxprof/internal/measure"
 	"github.com/fxprof/fxprof/internal/report/calltree"
 )
 
@@ -17,20 +17,31 @@ type tally struct {
 }
 
 func (t *tally) enter(weight float64) {
-	if t.open++; t.open == 1 {
+	if t.open == 0 {
 		t.total += weight
 	}
+	t.open++
 }
 
-// sumRows returns own and total counts. Functions that share a row count as one.
-func sumRows(tree *calltree.Tree, rows int, rowOf func(function int) int) (self []float64, totals []tally) {
-	self, totals = make([]float64, rows), make([]tally, rows)
-	tree.Walk(cmp.Compare[int], func(node int) {
-		row := rowOf(tree.Function(node))
-		self[row] += tree.Self[node]
-		totals[row].enter(tree.Total[node])
-	}, func(node int) { totals[rowOf(tree.Function(node))].open-- })
-	return self, totals
+// sums are those of some value that each node of a tree has.
+type sums struct {
+	selves, totals []float64 // by function
+	whole          float64
+}
+
+func sumFunctions(tree *calltree.Tree, own []float64) sums {
+	nodeTotals := tree.Totals(own)
+	tallies := make([]tally, len(tree.Functions()))
+	s := sums{selves: make([]float64, len(tallies)), totals: make([]float64, len(tallies)), whole: nodeTotals[0]}
+	enter := func(node int) {
+		s.selves[tree.Function(node)] += own[node]
+		tallies[tree.Function(node)].enter(nodeTotals[node])
+	}
+	tree.Walk(cmp.Compare[int], enter, func(node int) { tallies[tree.Function(node)].open-- })
+	for function, t := range tallies {
+		s.totals[function] = t.total
+	}
+	return s
 }
 
 // A call is an edge between two of a tree's functions.
@@ -39,8 +50,8 @@ type call struct {
 	tally
 }
 
-// sumCalls returns the heaviest first.
-func sumCalls(tree *calltree.Tree) (calls []call) {
+// sumCalls takes the total of each node, and returns the heaviest call first.
+func sumCalls(tree *calltree.Tree, totals []float64) (calls []call) {
 	index := map[[2]int32]int{}
 	var path []int // the call into each open node but the first
 	tree.Walk(cmp.Compare[int], func(node int) {
@@ -48,9 +59,11 @@ func sumCalls(tree *calltree.Tree) (calls []call) {
 			key := [2]int32{int32(tree.Function(parent)), int32(tree.Function(node))}
 			i, ok := index[key]
 			if !ok {
-				i, index[key], calls = len(calls), len(calls), append(calls, call{caller: int(key[0]), callee: int(key[1])})
+				i = len(calls)
+				index[key] = i
+				calls = append(calls, call{caller: int(key[0]), callee: int(key[1])})
 			}
-			calls[i].enter(tree.Total[node])
+			calls[i].enter(totals[node])
 			path = append(path, i)
 		}
 	}, func(int) {
@@ -59,31 +72,35 @@ func sumCalls(tree *calltree.Tree) (calls []call) {
 			path = path[:len(path)-1]
 		}
 	})
-	slices.SortStableFunc(calls, func(a, b call) int { return cmp.Compare(b.total, a.total) })
+	slices.SortStableFunc(calls, func(a, b call) int { return heavierFirst(a.total, b.total) })
 	return calls
 }
 
-func newPart(m measure.Measure, tree *calltree.Tree) *Part {
-	self, totals := sumRows(tree, len(tree.Functions()), func(function int) int { return function })
-	part := &Part{Measure: m, Total: tree.Total[0], tree: tree, index: slices.Repeat([]int{-1}, len(self))}
+// heavierFirst orders counts by their size, as those of a difference can be negative.
+func heavierFirst(a, b float64) int { return cmp.Compare(math.Abs(b), math.Abs(a)) }
+
+func newPart(samples *summed) *Part {
+	tree := samples.tree
+	sums := sumFunctions(tree, tree.Self)
+	part := &Part{SampleType: samples.SampleType, Total: sums.whole, whole: samples.whole, tree: tree}
 	var order []int
-	for f := range self {
-		if self[f] != 0 || totals[f].total != 0 {
+	for f := range tree.Functions() {
+		if sums.selves[f] != 0 || sums.totals[f] != 0 {
 			order = append(order, f)
 		}
 	}
+	// The last resort puts a caller before its only callee.
 	slices.SortFunc(order, func(a, b int) int {
-		if c := cmp.Or(cmp.Compare(totals[b].total, totals[a].total), cmp.Compare(self[a], self[b])); c != 0 {
-			return c
-		}
-		return cmp.Compare(a, b) // which puts a caller before its only callee
+		return cmp.Or(heavierFirst(sums.totals[a], sums.totals[b]), heavierFirst(sums.selves[b], sums.selves[a]), cmp.Compare(a, b))
 	})
+	part.index = slices.Repeat([]int{-1}, len(tree.Functions()))
 	part.Functions = make([]Function, len(order))
 	for i, f := range order {
-		part.index[f], part.Functions[i] = i, Function{Function: tree.Functions()[f], Self: self[f], Total: totals[f].total}
+		part.index[f] = i
+		part.Functions[i] = Function{Function: tree.Functions()[f], Self: sums.selves[f], Total: sums.totals[f]}
 	}
 	part.tellNamesakesApart()
-	for _, e := range sumCalls(tree) {
+	for _, e := range sumCalls(tree, tree.Totals(tree.Self)) {
 		if from, to := part.index[e.caller], part.index[e.callee]; from >= 0 && to >= 0 && e.total != 0 {
 			part.Functions[from].Callees = append(part.Functions[from].Callees, Edge{to, e.total})
 			part.Functions[to].Callers = append(part.Functions[to].Callers, Edge{from, e.total})
@@ -93,17 +110,27 @@ func newPart(m measure.Measure, tree *calltree.Tree) *Part {
 }
 
 func (p *Part) tellNamesakesApart() {
-	first := make(map[[2]string]*Function, len(p.Functions))
+	uses := make(map[[2]string]int, len(p.Functions))
+	for _, f := range p.Functions {
+		uses[[2]string{f.Name, f.Module}]++
+	}
 	for i := range p.Functions {
 		f := &p.Functions[i]
-		if f.Place = f.Module; first[[2]string{f.Name, f.Module}] == nil {
-			first[[2]string{f.Name, f.Module}] = f
+		f.Place = f.Module
+		if uses[[2]string{f.Name, f.Module}] == 1 {
 			continue
 		}
-		for _, f := range []*Function{f, first[[2]string{f.Name, f.Module}]} {
-			if f.Place = strings.TrimSpace(f.Module + " " + f.File); f.Line > 0 {
-				f.Place += fmt.Sprint(":", f.Line)
-			}
+		f.Place = strings.TrimSpace(f.Module + " " + f.File)
+		if f.Line > 0 {
+			f.Place += fmt.Sprint(":", f.Line)
 		}
 	}
+}
+
+// rounded drops the noise of adding fractions up: a nanosecond is the finest weight.
+func rounded(count float64) float64 {
+	if math.Abs(count) > 1e9 {
+		return count
+	}
+	return math.Round(count*1e6)/1e6 + 0 // which turns -0 into 0
 }

@@ -2,17 +2,23 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/hexname"
+	"github.com/fxprof/fxprof/internal/report/calltree"
 )
 
-// A Difference is how a Part differs from an earlier one.
+// A Difference is how a Part differs from an earlier one. Its counts are the means of the runs.
 type Difference struct {
-	BaseTotal    float64
-	Grew, Shrank []Change // the most first
+	Runs, BaseRuns int
+	BaseTotal      float64
+	StandsOut      bool     // whether the change of the total is more than noise
+	Grew, Shrank   []Change // in the order of rank
+
+	// tree has the chains of both sides. Its functions are the rows of all.
+	tree      *calltree.Tree
+	base, now []float64 // the own count of each node
+	all       []Change
 }
 
 // A Change is that of one function. Builds differ, so functions are matched by
@@ -26,92 +32,140 @@ type Change struct {
 	Total     float64 `json:"total"`
 	// Index is that of the function's block, from 1, or 0 if it is only in the base.
 	Index int `json:"index,omitempty"`
+	// StandsOut says that its own count or its total has changed by more than noise.
+	StandsOut bool `json:"standsOut"`
+
+	selfStandsOut, totalStandsOut bool
+	importance                    float64 // 0 unless it stands out
 }
 
-// Compare gives each Part its Diff, and drops those whose measure base does not
-// have. Neither report may be by thread.
-func (r *Report) Compare(base *Report) error {
-	for _, part := range r.Parts {
-		i := slices.IndexFunc(base.Parts, func(b *Part) bool { return b.Measure == part.Measure })
-		if i >= 0 {
-			part.Diff = difference(base.Parts[i], part)
-		} else if len(base.Parts[0].Functions) == 0 || len(part.Functions) == 0 { // nothing has no unit
-			part.Diff = difference(base.Parts[0], part)
-		}
+func (c Change) selfChange() float64  { return rounded(c.Self - c.BaseSelf) }
+func (c Change) totalChange() float64 { return rounded(c.Total - c.BaseTotal) }
+
+// direction is positive if the function counts as having grown.
+func (c Change) direction() float64 {
+	if c.totalStandsOut {
+		return c.totalChange()
 	}
-	first := r.Parts[0]
-	if r.Parts = slices.DeleteFunc(r.Parts, func(p *Part) bool { return p.Diff == nil }); len(r.Parts) == 0 {
-		return fmt.Errorf("the base counts %s, and this profile %s: choose one with --sample-type", base.Parts[0].what(), first.what())
-	}
-	return nil
+	return cmp.Or(c.selfChange(), c.totalChange())
 }
 
-func difference(base, now *Part) *Difference {
-	// A program is often rebuilt under another name, so a name that has one module on each side is one function.
-	modules := [2]map[string]string{soleModules(base), soleModules(now)}
-	var changes []Change
-	index := map[[2]string]int{}
-	// Namesakes become one function, which may call itself, so the totals are worked out anew.
-	sum := func(p *Part, set func(c *Change, function int, self, total float64)) {
-		rows := make([]int, len(p.Functions))
-		for i := range p.Functions {
-			f := &p.Functions[i]
-			key := [2]string{f.Name, f.Module}
-			_, inBase := modules[0][f.Name]
-			if module, inNow := modules[1][f.Name]; inBase && inNow {
-				key[1] = module
-			}
-			if _, ok := index[key]; !ok {
-				index[key], changes = len(changes), append(changes, Change{Name: key[0], Module: key[1]})
-			}
-			rows[i] = index[key]
-		}
-		unlisted := len(changes)
-		selves, totals := sumRows(p.tree, unlisted+1, func(function int) int {
-			if i := p.index[function]; i >= 0 {
-				return rows[i]
-			}
-			return unlisted
-		})
-		for i, row := range slices.Backward(rows) {
-			set(&changes[row], i, rounded(selves[row]), rounded(totals[row].total))
-		}
+func difference(part *Part, base, now []scaled) *Difference {
+	d := &Difference{Runs: len(now), BaseRuns: len(base), Grew: []Change{}, Shrank: []Change{}, tree: calltree.New()}
+	rename := matchFunctions(base, now)
+	nowSide, baseSide := newSide(d.tree, now, rename), newSide(d.tree, base, rename)
+	nowSide.estimate()
+	baseSide.estimate()
+	d.base, d.now, d.BaseTotal = baseSide.own, nowSide.own, baseSide.whole.mean
+
+	errors := errorsToStandOut(1 + candidates(baseSide.selves, nowSide.selves) + candidates(baseSide.totals, nowSide.totals))
+	d.StandsOut = differ(baseSide.whole, nowSide.whole, errors)
+	d.all = make([]Change, len(d.tree.Functions()))
+	for row, f := range d.tree.Functions() {
+		c := &d.all[row]
+		c.Name, c.Module = f.Name, f.Module
+		c.BaseSelf, c.BaseTotal = rounded(baseSide.selves[row].mean), rounded(baseSide.totals[row].mean)
+		c.Self, c.Total = rounded(nowSide.selves[row].mean), rounded(nowSide.totals[row].mean)
+		// An address means other code in another build, so its change proves nothing.
+		c.selfStandsOut = !f.Unnamed && differ(baseSide.selves[row], nowSide.selves[row], errors)
+		c.totalStandsOut = !f.Unnamed && differ(baseSide.totals[row], nowSide.totals[row], errors)
+		c.StandsOut = c.selfStandsOut || c.totalStandsOut
 	}
-	sum(now, func(c *Change, i int, self, total float64) { c.Index, c.Self, c.Total = i+1, self, total })
-	sum(base, func(c *Change, _ int, self, total float64) { c.BaseSelf, c.BaseTotal = self, total })
-	slices.SortStableFunc(changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(math.Abs(b.Self-b.BaseSelf), math.Abs(a.Self-a.BaseSelf)), cmp.Compare(math.Abs(b.Total-b.BaseTotal), math.Abs(a.Total-a.BaseTotal)))
-	})
-	d := &Difference{BaseTotal: base.Total, Grew: []Change{}, Shrank: []Change{}}
-	for _, c := range changes {
-		if by := cmp.Or(rounded(c.Self-c.BaseSelf), rounded(c.Total-c.BaseTotal)); by > 0 {
+	for i, f := range slices.Backward(part.Functions) {
+		d.all[d.tree.Intern(rename(f.Function))].Index = i + 1
+	}
+	d.weighChanges()
+	for _, c := range slices.SortedStableFunc(slices.Values(d.all), byRank) {
+		if c.direction() > 0 {
 			d.Grew = append(d.Grew, c)
-		} else if by < 0 {
+		} else if c.direction() < 0 {
 			d.Shrank = append(d.Shrank, c)
 		}
 	}
 	return d
 }
 
+// candidates returns how many counts are large enough that a change could stand out at all.
+func candidates(base, now []estimate) (n int) {
+	for row := range base {
+		if math.Abs(base[row].mean)+math.Abs(now[row].mean) > errorsToStandOut(1)*samplingError(base[row], now[row]) {
+			n++
+		}
+	}
+	return n
+}
+
+// matchFunctions returns what gives a function of any run the identity under which it is compared.
+// A program is often rebuilt under another name, so a name that has one module on each side is one function.
+func matchFunctions(base, now []scaled) func(calltree.Function) calltree.Function {
+	baseModules, nowModules := soleModules(base), soleModules(now)
+	return func(f calltree.Function) calltree.Function {
+		_, inBase := baseModules[f.Name]
+		if module, inNow := nowModules[f.Name]; inBase && inNow {
+			f.Module = module
+		}
+		return calltree.Function{Name: f.Name, Module: f.Module, Unnamed: f.Unnamed}
+	}
+}
+
 // soleModules has the names that are in one module only. An address is no such name.
-func soleModules(p *Part) map[string]string {
+func soleModules(runs []scaled) map[string]string {
 	modules, several := map[string]string{}, map[string]bool{}
-	for i := range p.Functions {
-		f := &p.Functions[i]
-		if module, seen := modules[f.Name]; several[f.Name] || seen && module != f.Module || hexname.Is(f.Name) {
-			several[f.Name] = true
-			delete(modules, f.Name)
-		} else {
-			modules[f.Name] = f.Module
+	for _, run := range runs {
+		for _, f := range run.tree.Functions() {
+			if module, seen := modules[f.Name]; several[f.Name] || seen && module != f.Module || f.Unnamed {
+				several[f.Name] = true
+				delete(modules, f.Name)
+			} else {
+				modules[f.Name] = f.Module
+			}
 		}
 	}
 	return modules
 }
 
-// rounded drops the noise of adding fractions up: a nanosecond is the finest weight.
-func rounded(count float64) float64 {
-	if math.Abs(count) > 1e9 {
-		return count
+// A side is the runs of the base, or the others, in the tree that both share.
+type side struct {
+	tree  *calltree.Tree
+	runs  []scaled
+	nodes [][]int // for each run, what its nodes are in tree
+
+	own            []float64  // the mean, by node
+	selves, totals []estimate // by function
+	whole          estimate
+}
+
+func newSide(tree *calltree.Tree, runs []scaled, rename func(calltree.Function) calltree.Function) *side {
+	s := &side{tree: tree, runs: runs}
+	for _, run := range runs {
+		s.nodes = append(s.nodes, tree.Include(run.tree, rename))
 	}
-	return math.Round(count*1e6) / 1e6
+	return s
+}
+
+// estimate needs the tree to be complete.
+func (s *side) estimate() {
+	rows := len(s.tree.Functions())
+	s.own, s.selves, s.totals = make([]float64, len(s.tree.Self)), make([]estimate, rows), make([]estimate, rows)
+	for i, run := range s.runs {
+		moved := func(values []float64, scale float64) []float64 {
+			byNode := make([]float64, len(s.own))
+			for node, value := range values {
+				byNode[s.nodes[i][node]] += scale * value
+			}
+			return byNode
+		}
+		own := moved(run.tree.Self, run.scale)
+		counts := sumFunctions(s.tree, own)
+		poisson := sumFunctions(s.tree, moved(run.noise.poisson, run.scale*run.scale))
+		visits := sumFunctions(s.tree, moved(run.noise.arrivals, 1))
+		for node, count := range own {
+			s.own[node] += count / float64(len(s.runs))
+		}
+		for row := range rows {
+			s.selves[row].add(counts.selves[row], poisson.selves[row])
+			s.totals[row].add(counts.totals[row], totalVariance(counts.totals[row], poisson.totals[row], visits.totals[row]))
+		}
+		s.whole.add(counts.whole, totalVariance(counts.whole, poisson.whole, visits.whole))
+	}
 }

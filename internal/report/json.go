@@ -19,6 +19,7 @@ type (
 		Unit       string         `json:"unit"`
 		Thread     *jsonThread    `json:"thread,omitempty"`
 		Total      float64        `json:"total"`
+		PercentOf  float64        `json:"percentOf,omitempty"`
 		Functions  []jsonFunction `json:"functions"`
 		Diff       *jsonDiff      `json:"diff,omitempty"`
 	}
@@ -44,7 +45,10 @@ type (
 		Count float64 `json:"count"`
 	}
 	jsonDiff struct {
+		Runs      int      `json:"runs"`
+		BaseRuns  int      `json:"baseRuns"`
 		BaseTotal float64  `json:"baseTotal"`
+		StandsOut bool     `json:"standsOut"`
 		Grew      []Change `json:"grew"`
 		Shrank    []Change `json:"shrank"`
 	}
@@ -64,7 +68,10 @@ func (r *Report) WriteJSON(w io.Writer) error {
 }
 
 func (p *Part) json(top int) jsonPart {
-	out := jsonPart{SampleType: p.Type, Unit: p.unit(), Total: rounded(p.Total), Functions: []jsonFunction{}, Diff: p.jsonDiff(top)}
+	out := jsonPart{SampleType: p.Name, Unit: unitOf(p.SampleType), Total: rounded(p.Total), Functions: []jsonFunction{}, Diff: p.jsonDiff(top)}
+	if p.hasNegatives() {
+		out.PercentOf = rounded(p.whole)
+	}
 	if th := p.Thread; th != nil {
 		out.Thread = &jsonThread{th.Name(), th.TID(), th.Process().Name(), th.Process().PID()}
 	}
@@ -89,8 +96,9 @@ func (p *Part) json(top int) jsonPart {
 }
 
 func (p *Part) jsonDiff(top int) *jsonDiff {
-	if p.Diff == nil {
+	d := p.Diff
+	if d == nil {
 		return nil
 	}
-	return &jsonDiff{rounded(p.Diff.BaseTotal), head(p.Diff.Grew, top), head(p.Diff.Shrank, top)}
+	return &jsonDiff{d.Runs, d.BaseRuns, rounded(d.BaseTotal), d.StandsOut, head(d.Grew, top), head(d.Shrank, top)}
 }

@@ -2,12 +2,10 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
-	"github.com/fxprof/fxprof/internal/measure"
-	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/internal/report/calltree"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -15,26 +13,30 @@ import (
 // Options say how to divide and trim a report. The zero Options give all of it.
 type Options struct {
 	PerThread bool
-	Depth     int // count only the innermost so many functions of each sample
-	Top       int // list only so many functions
+	NoInline  bool // count an inlined call as the function that has its code
+	Depth     int  // count only the innermost so many functions of each sample
+	Top       int  // list only so many functions
 }
 
-// A Report has a part for each measure, or for each thread.
+// A Report has a part for each sample type, or for each thread.
 type Report struct {
 	Title string
 	Notes []string
-	Parts []*Part
-	top   int
+	// Remarks are those of the Notes that are about a comparison, and not from a profile.
+	Remarks []string
+	Parts   []*Part
+	top     int
 }
 
-// A Part is the samples of one measure. Its counts are weights, as the viewer has them.
+// A Part is the samples of one type. Its counts are weights, as the viewer has them.
 type Part struct {
-	measure.Measure
+	profile.SampleType
 	Thread    *profile.Thread // nil if threads are merged
 	Total     float64
 	Functions []Function  // by total count
 	Diff      *Difference // after Compare
 
+	whole float64 // what percentages are of
 	tree  *calltree.Tree
 	index []int // of each of the tree's functions in Functions, or -1
 }
@@ -56,71 +58,73 @@ type Edge struct {
 
 // New sums up a profile.
 func New(p *profile.Profile, options Options) *Report {
-	r := &Report{Title: p.Options().Product, Notes: note.All(p, false), top: options.Top}
-	add := func(m measure.Measure, threads ...*profile.Thread) *Part {
-		tree := calltree.Build(p, threads, calltree.AsInViewer)
-		if options.Depth > 0 {
-			tree = tree.Innermost(options.Depth)
-		}
-		r.Parts = append(r.Parts, newPart(m, tree))
-		return r.Parts[len(r.Parts)-1]
-	}
-	for _, g := range measure.Groups(p) {
+	r := &Report{Title: p.Options().Product, Notes: notesOf(p), top: options.Top}
+	for _, g := range p.SampleGroups() {
 		if !options.PerThread {
-			add(g.Measure, g.Threads...)
+			r.Parts = append(r.Parts, newPart(sum(p, g, options, nil)))
 			continue
 		}
 		first := len(r.Parts)
 		for _, th := range g.Threads {
-			add(g.Measure, th).Thread = th
+			part := newPart(sum(p, profile.SampleGroup{SampleType: g.SampleType, Threads: []*profile.Thread{th}}, options, nil))
+			part.Thread = th
+			r.Parts = append(r.Parts, part)
 		}
-		slices.SortStableFunc(r.Parts[first:], func(a, b *Part) int { return cmp.Compare(b.Total, a.Total) })
+		slices.SortStableFunc(r.Parts[first:], func(a, b *Part) int { return heavierFirst(a.Total, b.Total) })
 	}
 	if r.Parts == nil {
-		add(measure.Samples)
+		r.Parts = []*Part{newPart(nothing())}
 	}
 	return r
 }
 
-// Flat returns the indexes of the functions that have a count of their own, highest first.
+func notesOf(p *profile.Profile) (texts []string) {
+	for note := range p.Notes() {
+		texts = append(texts, note.Text)
+	}
+	return texts
+}
+
+// Flat returns the indexes of the functions that have a count of their own, largest first.
 func (p *Part) Flat() (flat []int) {
 	for i := range p.Functions {
 		if p.Functions[i].Self != 0 {
 			flat = append(flat, i)
 		}
 	}
-	slices.SortStableFunc(flat, func(a, b int) int { return cmp.Compare(p.Functions[b].Self, p.Functions[a].Self) })
+	slices.SortStableFunc(flat, func(a, b int) int { return heavierFirst(p.Functions[a].Self, p.Functions[b].Self) })
 	return flat
 }
 
-// Percent returns a count's share of the total.
+// Percent returns a count's share of the total. Where weights are negative, that
+// is a share of the base of a difference, or else of the sum of their sizes.
 func (p *Part) Percent(count float64) float64 {
-	if p.Total == 0 {
+	if p.whole == 0 {
 		return 0
 	}
-	return 100 * count / p.Total
+	return 100 * count / p.whole
 }
 
-// unit names what the counts are in.
-func (p *Part) unit() string {
-	switch w := p.WeightType(); {
-	case w == profile.WeightMilliseconds:
+// hasNegatives reports whether percentages are of something other than the total.
+func (p *Part) hasNegatives() bool { return math.Abs(p.whole-p.Total) > 1e-9*p.whole }
+
+// unitOf names what the weights of a type are in.
+func unitOf(t profile.SampleType) string {
+	if t.WeightType() == profile.WeightMilliseconds {
 		return "milliseconds"
-	case w == profile.WeightBytes:
-		return measure.Space.Unit
 	}
-	return p.Unit
+	return t.Unit
 }
 
-// what is the text after a total, as in "samples" or "ms of cpu".
-func (p *Part) what() string {
-	switch unit := p.unit(); unit {
-	case measure.Samples.Unit, "":
-		return p.Type
+// describeType returns the text after a total, as in "samples" or "ms of cpu".
+func describeType(t profile.SampleType) string {
+	switch unit := unitOf(t); unit {
+	case "count", "":
+		return t.Name
 	case "milliseconds":
-		return "ms of " + p.Type
+		return "ms of " + t.Name
 	default:
-		return unit + " of " + p.Type
+		return unit + " of " + t.Name
 	}
 }
 

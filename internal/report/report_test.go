@@ -12,20 +12,25 @@ import (
 	"unicode"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/formats/folded"
 	"github.com/fxprof/fxprof/internal/report"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/convert"
 	"github.com/fxprof/fxprof/symtab"
 )
 
+func read(t *testing.T, stacks string) *profile.Profile {
+	t.Helper()
+	p, err := convert.Read(strings.NewReader(stacks), convert.Options{Name: "demo"})
+	testenv.Must(t, err)
+	return p
+}
+
 func of(t *testing.T, stacks string, options report.Options) *report.Report {
 	t.Helper()
-	p, err := folded.Read(strings.NewReader(stacks), "demo")
-	testenv.Must(t, err)
-	return report.New(p, options)
+	return report.New(read(t, stacks), options)
 }
 
 func output(t *testing.T, write func(io.Writer) error) string {
@@ -70,24 +75,6 @@ func TestJSONWithTopAndDepth(t *testing.T) {
 	testenv.Equal(t, "JSON", output(t, of(t, recursive, report.Options{Top: 1, Depth: 2}).WriteJSON),
 		`{"title":"demo (no time axis)","parts":[{"sampleType":"samples","unit":"count","total":10,"functions":[{"index":2,"name":"leaf","self":7,"total":7,`+
 			`"callers":[{"index":1,"name":"walk","count":6},{"index":3,"name":"main","count":1}],"callees":[]}]}]}`+"\n")
-}
-
-func TestDiff(t *testing.T) {
-	r := of(t, "main;new 2\nmain;slow 30\nmain;same 5\nmain;fast 1\n", report.Options{})
-	testenv.Must(t, r.Compare(of(t, "main;slow 10\nmain;same 5\nmain;fast 4\nmain;gone 9\n", report.Options{})))
-	testenv.Equal(t, "text", output(t, r.WriteText), `Total hit count: 38 samples, against 28 in the base (+10)
-
-Grew
-  Own change    Base     Now  Total change  Function
-         +20      10      30           +20  slow
-          +2       0       2            +2  new
-          +0       0       0           +10  main
-
-Shrank
-  Own change    Base     Now  Total change  Function
-          -9       9       0            -9  gone
-          -3       4       1            -3  fast
-`)
 }
 
 func TestControlCharactersNeverComeOutRaw(t *testing.T) {
@@ -157,7 +144,95 @@ func TestNamesakesShowTheirFiles(t *testing.T) {
 	th.AddSample(0, proc.InternStack([]frame.Frame{
 		p.InternFrame(profile.FrameInfo{Function: "init", File: "b.lua"}), p.InternFrame(profile.FrameInfo{Function: "init", File: "c.lua"}),
 	}), 0)
-	r := report.New(p, report.Options{})
-	testenv.Must(t, r.Compare(of(t, "main 1\n", report.Options{})))
-	testenv.Equal(t, "as one, in a difference", r.Parts[0].Diff.Grew, []report.Change{{Name: "init", Self: 3, Total: 3, Index: 1}})
+	grew := compare(t, read(t, "main 1\n"), p).Parts[0].Diff.Grew
+	testenv.Equal(t, "as one, in a difference", grew, []report.Change{{Name: "init", Self: 3, Total: 3, Index: 1}})
+}
+
+func TestNoInline(t *testing.T) {
+	p := profile.New(profile.Options{})
+	proc := p.AddProcess("p", 1, 0)
+	th := proc.AddThread("t", 1, 0)
+	lib := p.InternLibrary(library.LibraryInfo{Name: "a.so"})
+	th.AddSample(0, proc.InternStack([]frame.Frame{frame.RelativeAddressFromInstructionPointer(lib, 7)}), 0) // f1 inlined into f2
+	th.AddSample(0, proc.InternStack([]frame.Frame{
+		p.InternFrame(profile.FrameInfo{Function: "hash"}), p.InternFrame(profile.FrameInfo{Function: "wrapping_add", InlineDepth: 1}),
+	}), 0)
+	testenv.Must(t, p.Symbolicate(lib, inliner{}))
+	testenv.Equal(t, "inlined", flat(report.New(p, report.Options{})), []string{"f1 1 50%", "wrapping_add 1 50%"})
+	testenv.Equal(t, "physical", flat(report.New(p, report.Options{NoInline: true})), []string{"f2 1 50%", "hash 1 50%"})
+}
+
+// flat returns the name, own count and percentage of each row of the flat profile.
+func flat(r *report.Report) (rows []string) {
+	part := r.Parts[0]
+	for _, i := range part.Flat() {
+		f := part.Functions[i]
+		rows = append(rows, fmt.Sprintf("%s %g %.4g%%", f.Name, f.Self, part.Percent(f.Self)))
+	}
+	return rows
+}
+
+// A sketch builds a profile of one thread, whose samples are one interval apart.
+type sketch struct {
+	*profile.Profile
+	thread *profile.Thread
+}
+
+func newSketch(interval time.Duration) sketch {
+	p := profile.New(profile.Options{Interval: interval})
+	return sketch{p, p.AddProcess("p", 1, 0).AddThread("t", 1, 0)}
+}
+
+// add takes a folded stack, in which a function may be followed by "@" and its module.
+func (s sketch) add(stack string, weight float64, labels ...profile.Label) sketch {
+	var frames []frame.Frame
+	for name := range strings.FieldsFuncSeq(stack, func(c rune) bool { return c == ';' }) {
+		function, module, _ := strings.Cut(name, "@")
+		frames = append(frames, s.InternFrame(profile.FrameInfo{Function: function, Module: module}))
+	}
+	at := time.Duration(s.thread.SampleCount()) * s.Options().Interval
+	s.thread.AddLabeledSample(at, s.thread.Process().InternStack(frames), 0, weight, s.InternLabels(labels...))
+	return s
+}
+
+func (s sketch) repeat(stack string, samples int) sketch {
+	for range samples {
+		s.add(stack, 1)
+	}
+	return s
+}
+
+// The percentages are those of go tool pprof -top for the same samples.
+func TestPercentagesWithNegativeWeights(t *testing.T) {
+	base := profile.Label{Key: "pprof::base", Text: "true"}
+	labelled := newSketch(0).add("main;parse", -100, base).add("main;render", -20, base).add("main;parse", 20).add("main;render", 90).add("main;log", 2)
+	r := report.New(labelled.Profile, report.Options{})
+	testenv.Equal(t, "of the base", flat(r), []string{"parse -80 -66.67%", "render 70 58.33%", "log 2 1.667%"})
+	if text := output(t, r.WriteText); !strings.Contains(text, "percentages are of 120.") {
+		t.Error(text)
+	}
+	plain := newSketch(0).add("main;parse", -80).add("main;render", 20)
+	testenv.Equal(t, "of the sizes", flat(report.New(plain.Profile, report.Options{})), []string{"parse -80 -80%", "render 20 20%"})
+}
+
+func TestWaitsCountAsTheProgramsFunctionAndTheReason(t *testing.T) {
+	waiting := func(state, reason string) []profile.Label {
+		return []profile.Label{{Key: "state", Text: state}, {Key: "reason", Text: reason}}
+	}
+	const kernel = ";do_syscall_64@[kernel.kallsyms];schedule@[kernel.kallsyms]"
+	s := newSketch(0).
+		add("main@bank;transfer@bank;std::mutex::lock@bank;__lll_lock_wait@libc.so.6"+kernel, 50, waiting("blocked", "lock")...).
+		add("main@bank;transfer@bank;read@libc.so.6"+kernel, 25, waiting("blocked", "pipe")...).
+		add("[truncated];nanosleep@libc.so.6"+kernel, 15, waiting("blocked", "sleep")...).
+		add("main@bank;add@bank"+kernel, 6, waiting("preempted", "preempted")...).
+		add("main@bank;add@bank", 4, waiting("ok", "the program's own label")...)
+	want := []string{"transfer [lock] 50 50%", "transfer [pipe] 25 25%", "nanosleep [sleep] 15 15%", "add [preempted] 6 6%", "add 4 4%"}
+	testenv.Equal(t, "flat", flat(report.New(s.Profile, report.Options{})), want)
+	testenv.Equal(t, "at depth 1", flat(report.New(s.Profile, report.Options{Depth: 1})), want)
+}
+
+func TestASmallCountIsNotZeroInText(t *testing.T) {
+	if text := output(t, report.New(newSketch(0).add("big", 5).add("tiny", 0.0004).Profile, report.Options{}).WriteText); !strings.Contains(text, "0.000400") {
+		t.Error(text)
+	}
 }

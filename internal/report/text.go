@@ -45,9 +45,8 @@ func newTable(out *bufio.Writer, part *Part) *table {
 	largest := math.Abs(part.Total)
 	see := func(counts ...float64) {
 		for _, count := range counts {
-			if largest = max(largest, math.Abs(count)); rounded(count) != math.Round(count) {
-				t.decimals = 3
-			}
+			largest = max(largest, math.Abs(count))
+			t.decimals = max(t.decimals, decimalsFor(count))
 		}
 	}
 	for i := range part.Functions {
@@ -64,6 +63,17 @@ func newTable(out *bufio.Writer, part *Part) *table {
 	return t
 }
 
+// decimalsFor returns enough decimals that a count does not show as 0.
+func decimalsFor(count float64) int {
+	switch count = math.Abs(rounded(count)); {
+	case count == math.Round(count):
+		return 0
+	case count < 0.001:
+		return 6
+	}
+	return 3
+}
+
 // Label returns a function's name and module, safe for a terminal.
 func Label(name, module string) string {
 	if module != "" {
@@ -75,7 +85,11 @@ func Label(name, module string) string {
 func (t *table) count(n float64) string { return strconv.FormatFloat(n, 'f', t.decimals, 64) }
 
 func (t *table) flat(top int) {
-	fmt.Fprintf(t.out, "Flat profile\nTotal hit count: %s %s\n\n", t.count(t.Total), escape.Printable(t.what()))
+	fmt.Fprintf(t.out, "Flat profile\nTotal hit count: %s %s\n", t.count(t.Total), escape.Printable(describeType(t.SampleType)))
+	if t.hasNegatives() {
+		fmt.Fprintf(t.out, "Some weights are negative, so percentages are of %s.\n", t.count(t.whole))
+	}
+	t.out.WriteString("\n")
 	const row = "%*s  %7s  %s\n"
 	fmt.Fprintf(t.out, row, t.width, "Count", "Percent", "Function")
 	for _, i := range head(t.Flat(), top) {
@@ -108,17 +122,29 @@ func (t *table) hierarchy(top int) {
 
 func (t *table) changes(top int) {
 	signed := func(n float64) string { return fmt.Sprintf("%+.*f", t.decimals, n) }
-	fmt.Fprintf(t.out, "Total hit count: %s %s, against %s in the base (%s)\n", t.count(t.Total), escape.Printable(t.what()), t.count(t.Diff.BaseTotal), signed(t.Total-t.Diff.BaseTotal))
-	const row = "%*s  %*s  %*s  %*s  %s\n"
-	wide := max(t.width, len("Total change"))
+	fmt.Fprintf(t.out, "Total hit count: %s %s, against %s in the base (%s)\n", t.count(t.Total), escape.Printable(describeType(t.SampleType)), t.count(t.Diff.BaseTotal), signed(rounded(t.Total-t.Diff.BaseTotal)))
+	if t.Diff.Runs+t.Diff.BaseRuns > 2 {
+		fmt.Fprintf(t.out, "Counts are means: of %d runs now, and of %d in the base.\n", t.Diff.Runs, t.Diff.BaseRuns)
+	}
+	verdict := "is within noise"
+	if t.Diff.StandsOut {
+		verdict = "stands out from noise"
+	}
+	fmt.Fprintf(t.out, "The change of the total %s. A * marks each function whose change stands out.\n", verdict)
+	const row = "%1s%*s  %*s  %*s  %*s  %s\n"
+	wide := max(t.width+2, len("Total change"))
 	list := func(title string, changes []Change) {
 		if len(changes) == 0 {
 			fmt.Fprintf(t.out, "\n%s: nothing\n", title)
 			return
 		}
-		fmt.Fprintf(t.out, "\n%s\n"+row, title, wide, "Own change", t.width, "Base", t.width, "Now", wide, "Total change", "Function")
+		fmt.Fprintf(t.out, "\n%s\n"+row, title, "", wide-1, "Own change", t.width, "Base", t.width, "Now", wide, "Total change", "Function")
 		for _, c := range head(changes, top) {
-			fmt.Fprintf(t.out, row, wide, signed(c.Self-c.BaseSelf), t.width, t.count(c.BaseSelf), t.width, t.count(c.Self), wide, signed(c.Total-c.BaseTotal), Label(c.Name, c.Module))
+			mark := ""
+			if c.StandsOut {
+				mark = "*"
+			}
+			fmt.Fprintf(t.out, row, mark, wide-1, signed(c.selfChange()), t.width, t.count(c.BaseSelf), t.width, t.count(c.Self), wide, signed(c.totalChange()), Label(c.Name, c.Module))
 		}
 	}
 	list("Grew", t.Diff.Grew)

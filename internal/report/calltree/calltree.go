@@ -4,7 +4,6 @@ package calltree
 import (
 	"slices"
 
-	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
@@ -12,8 +11,10 @@ import (
 
 // A Function has all that the viewer tells functions apart by.
 type Function struct {
-	Name, Module, File string
-	Line               int // where it starts
+	Name, Module string
+	File         string // in which it starts
+	Line         int    // on which it starts
+	Unnamed      bool   // whether Name is only an address
 
 	library           library.Handle
 	column            int
@@ -22,16 +23,26 @@ type Function struct {
 
 // AsInViewer returns the function of a frame.
 func AsInViewer(f profile.FrameInfo) Function {
-	return Function{f.Function, f.Module, f.File, f.StartLine, f.Library, f.StartColumn, f.JS, f.RelevantForJS}
+	id := f.FunctionID()
+	return Function{id.Name, id.Module, id.File, id.StartLine, !f.HasName(), f.Library, id.StartColumn, f.JS, f.RelevantForJS}
+}
+
+// InAnyProfile returns the function without what ties it to one profile.
+func (f Function) InAnyProfile() Function {
+	f.library = library.Handle{}
+	return f
 }
 
 // A Tree has a node for each chain of calls. Node 0 is the empty chain, which has
 // the samples without a stack, and callers come before their callees.
 type Tree struct {
-	functions   tables.Set[Function]
-	nodes       tables.Tree
-	Self, Total []float64 // by node
+	functions tables.Set[Function]
+	nodes     tables.Tree
+	Self      []float64 // by node
 }
+
+// New returns a tree that has only node 0.
+func New() *Tree { return &Tree{nodes: tables.NewTree(), Self: []float64{0}} }
 
 // Functions returns what Function counts in.
 func (t *Tree) Functions() []Function { return t.functions.Rows }
@@ -42,75 +53,65 @@ func (t *Tree) Function(node int) int { return int(t.nodes.Key(uint32(node))) }
 // Parent returns the caller of a node other than 0.
 func (t *Tree) Parent(node int) int { return int(t.nodes.Parent(uint32(node))) }
 
-// Build returns the tree of some threads. Inlined calls count as calls.
-func Build(p *profile.Profile, threads []*profile.Thread, identify func(profile.FrameInfo) Function) *Tree {
-	t := &Tree{nodes: tables.NewTree()}
-	nodes := map[profile.Stack]uint32{{}: 0}
-	functions := map[frame.Frame][]uint32{}
-	type link struct {
-		stack profile.Stack
-		leaf  frame.Frame
-	}
-	var pending []link
-	for _, th := range threads {
-		for s := range th.Samples() {
-			node, known := nodes[s.Stack]
-			for stack := s.Stack; !known; node, known = nodes[stack] {
-				callers, leaf := p.SplitStack(stack)
-				pending, stack = append(pending, link{stack, leaf}), callers
-			}
-			for _, l := range slices.Backward(pending) {
-				chain := functions[l.leaf]
-				if chain == nil {
-					for _, info := range p.DescribeFrame(l.leaf) {
-						function, _ := t.functions.Intern(identify(info))
-						chain = append(chain, function)
-					}
-					functions[l.leaf] = chain
-				}
-				for _, function := range chain {
-					node = t.nodes.Child(node, uint64(function))
-				}
-				nodes[l.stack] = node
-			}
-			pending = pending[:0]
-			t.add(node, s.Weight)
-		}
-	}
-	t.sum()
-	return t
+// Intern returns the index of a function, and adds it if it is new.
+func (t *Tree) Intern(f Function) int {
+	index, _ := t.functions.Intern(f)
+	return int(index)
 }
 
-func (t *Tree) add(node uint32, weight float64) {
-	t.Self = append(t.Self, make([]float64, t.nodes.Len()-len(t.Self))...)
-	t.Self[node] += weight
+// Callee returns the node in which caller calls a function, and adds it if it is new.
+func (t *Tree) Callee(caller, function int) int {
+	node := int(t.nodes.Child(uint32(caller), uint64(function)))
+	if node == len(t.Self) {
+		t.Self = append(t.Self, 0)
+	}
+	return node
 }
 
-func (t *Tree) sum() {
-	t.add(0, 0)
-	t.Total = slices.Clone(t.Self)
-	for node := len(t.Total) - 1; node > 0; node-- {
-		t.Total[t.Parent(node)] += t.Total[node]
+// Shared returns the longest chain with which both nodes start.
+func (t *Tree) Shared(a, b int) int {
+	for a != b {
+		a, b = t.Parent(max(a, b)), min(a, b)
 	}
+	return a
 }
 
-// Innermost returns the tree in which each sample has only its last so many functions.
-func (t *Tree) Innermost(depth int) *Tree {
-	cut := &Tree{functions: t.functions, nodes: tables.NewTree()}
-	var chain []uint64
-	for leaf, weight := range t.Self {
-		chain = chain[:0]
-		for node := leaf; weight != 0 && node != 0 && len(chain) < depth; node = t.Parent(node) {
-			chain = append(chain, uint64(t.Function(node)))
-		}
-		var node uint32
-		for _, function := range slices.Backward(chain) {
-			node = cut.nodes.Child(node, function)
-		}
-		cut.add(node, weight)
+// Totals takes a value for each of the first nodes, and returns for each node the
+// sum of its own value and those of all the nodes beneath it.
+func (t *Tree) Totals(own []float64) []float64 {
+	totals := make([]float64, len(t.Self))
+	copy(totals, own)
+	for node := len(totals) - 1; node > 0; node-- {
+		totals[t.Parent(node)] += totals[node]
 	}
-	cut.sum()
-	return cut
+	return totals
+}
+
+// Include adds the chains of another tree, under new names and without their
+// weights. It returns the node that each of the other's has become.
+func (t *Tree) Include(other *Tree, rename func(Function) Function) []int {
+	functions := make([]int, len(other.Functions()))
+	for i, f := range other.Functions() {
+		functions[i] = t.Intern(rename(f))
+	}
+	nodes := make([]int, len(other.Self))
+	for node := 1; node < len(nodes); node++ {
+		nodes[node] = t.Callee(nodes[other.Parent(node)], functions[other.Function(node)])
+	}
+	return nodes
+}
+
+// Innermost returns the node that has only the last so many functions of a node.
+func (t *Tree) Innermost(node, depth int) int {
+	var chain []int
+	for ; node != 0 && len(chain) < depth; node = t.Parent(node) {
+		chain = append(chain, t.Function(node))
+	}
+	node = 0
+	for _, function := range slices.Backward(chain) {
+		node = t.Callee(node, function)
+	}
+	return node
 }
 
 // Walk enters each node but 0 before its callees, and leaves it after them.
@@ -132,10 +133,12 @@ func (t *Tree) Walk(compare func(a, b int) int, enter, leave func(node int)) {
 	// A negative entry stands for leaving. There is no recursion, as stacks can be very deep.
 	for todo := []int32{0}; len(todo) > 0; {
 		node := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; node < 0 {
+		todo = todo[:len(todo)-1]
+		if node < 0 {
 			leave(int(-node))
 			continue
-		} else if node > 0 {
+		}
+		if node > 0 {
 			enter(int(node))
 			todo = append(todo, -node)
 		}

@@ -1,169 +1,243 @@
-const byID = (id) => document.getElementById(id);
 const data = JSON.parse(byID('data').textContent);
-const batch = 10; // rows or blocks that are added at a time
-const spareHeight = 1500; // pixels of them beyond the view
-const shownEdges = 25, moreEdges = 1000;
+const [flame, boxes] = [byID('flame'), byID('boxes')];
 
-let part, partIndex;
-let found = null; // while there is a search, 1 for each function that matches
+// The address holds the view, as in #p1-f12&zoom=7&search=parse. What is at its default is left out.
+const defaults = { zoom: '0', search: '', flat: '-own', changes: '-rank', widths: 'now' };
+const anchor = (v) => [v.part > 0 && `p${v.part}`, v.chosen >= 0 && `f${v.chosen + 1}`].filter(Boolean).join('-');
 
-const number = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });
-const count = (n) => number.format(n);
-const signed = (n) => (n > 0 ? '+' : '') + count(n);
-const percent = (n) => `${(part.total ? 100 * n / part.total : 0).toFixed(1)}%`;
-const span = (...children) => element('span', {}, ...children);
-const anchor = (f) => `${partIndex ? `p${partIndex}-` : ''}f${f + 1}`;
-const link = (f) => `#${anchor(f)}`;
-const matching = (functions) => (found ? functions.filter((f) => found[f]) : functions);
-
-function nameCell(f, name = part.names[f], module = part.modules[f]) {
-  const text = f < 0 ? name : element('a', { href: link(f) }, name);
-  return element('span', { title: name }, text, module ? element('span', { class: 'module' }, module) : '');
+function addressOf(v) {
+  const changed = Object.keys(defaults).filter((key) => `${v[key]}` !== defaults[key]);
+  return `#${[anchor(v), new URLSearchParams(changed.map((key) => [key, v[key]])).toString()].filter(Boolean).join('&')}`;
 }
 
-// fill shows items from first on, and more of them as the panel is scrolled.
-function fill(panel, items, render, first = 0) {
-  let next = first;
-  const more = () => {
-    // A panel that is not laid out has no height, and would never be full.
-    const hasRoom = () => panel.scrollHeight < panel.scrollTop + panel.clientHeight + spareHeight && (panel.scrollHeight > 0 || next === first);
-    for (; next < items.length && hasRoom(); next += batch) {
-      panel.append(...items.slice(next, next + batch).map(render));
-    }
-  };
-  panel.replaceChildren();
-  if (first > 0) {
-    const earlier = element('button', { class: 'more' }, `Show earlier ones (${count(first)})`);
-    earlier.onclick = () => fill(panel, items, render, Math.max(first - batch, 0));
-    panel.append(earlier);
-  }
-  panel.scrollTop = 0;
-  panel.onscroll = more;
-  more();
+function viewAt(hash) {
+  const [, p = 0, f = 0] = /^#?(?:p(\d+)-?)?(?:f(\d+))?/.exec(hash), given = new URLSearchParams(hash.slice(1));
+  const v = Object.fromEntries(Object.entries(defaults).map(([key, value]) => [key, given.get(key) ?? value]));
+  const index = p < data.parts.length ? +p : 0, { selves, flame: { own } } = data.parts[index];
+  return { ...v, part: index, chosen: f <= selves?.length ? f - 1 : -1, zoom: /^\d+$/.test(v.zoom) && v.zoom < own.length ? +v.zoom : 0 };
 }
 
-function flatRow(f) {
-  const row = element('div', { class: 'row' }, span(count(part.selves[f])), span(percent(part.selves[f])), nameCell(f));
-  row.style.setProperty('--share', percent(Math.max(part.selves[f], 0)));
-  return row;
-}
+let view = {}, part, rows;
+let focusedNode = 0;
+let beforeSearch = null; // where the panels were, while there is a search
 
-function changeRow(c) {
-  const cell = (now, base) => element('span', { class: now > base ? 'grew' : now < base ? 'shrank' : '', title: `${count(base)} to ${count(now)}` }, signed(now - base));
-  return element('div', { class: 'row' }, cell(c.self, c.baseSelf), cell(c.total, c.baseTotal), nameCell((c.index ?? 0) - 1, c.name, c.module ?? ''));
-}
+const lists = {
+  changes: new List(byID('changes'), (c) => rows.change(c)),
+  flat: new List(byID('flat'), (f) => rows.flat(f)),
+  blocks: new List(byID('blocks'), (f) => rows.block(f, anchor({ part: view.part, chosen: f }))),
+};
 
-function edgeRows(edges = [], from = 0) {
-  const row = ([f, n]) => element('div', { class: 'row call edge' }, span(), span(), span(count(n)), span(percent(n)), nameCell(f));
-  const to = from + (from ? moreEdges : shownEdges), rows = edges.slice(from, to).map(row);
-  if (to < edges.length) {
-    const more = element('button', { class: 'more' }, `${count(edges.length - to)} more`);
-    more.onclick = () => more.replaceWith(...edgeRows(edges, to));
-    rows.push(more);
-  }
-  return rows;
-}
-
-function block(f) {
-  const own = element('div', { class: 'row call own' },
-    span(`${f + 1}`), span(count(part.selves[f])), span(count(part.totals[f])), span(percent(part.totals[f])), nameCell(f));
-  return element('div', { class: 'block', id: anchor(f) }, ...edgeRows(part.callers[f]), own, ...edgeRows(part.callees[f]));
-}
-
-function drawFlame() {
-  part.graph.draw(byID('flame'), byID('boxes'), found, link);
-  byID('reset').hidden = part.graph.zoom === 0;
-}
-
-function zoom(node) {
-  part.graph.zoom = node;
-  drawFlame();
-  byID('flame').scrollTop = (part.graph.depths[node] - 3) * Flame.rowHeight; // room for its callees
-}
-
-function search() {
-  const text = byID('search').value.trim().toLowerCase();
-  found = text ? Uint8Array.from(part.lowerNames, (name) => name.includes(text)) : null;
-  const functions = matching(part.all);
-  byID('matches').textContent = found ? `${count(functions.length)} found, in ${percent(part.graph.share(found))} of the total` : '';
-  fill(byID('flat'), matching(part.flat), flatRow);
-  fill(byID('blocks'), functions, block);
-  fill(byID('changes'), part.changes.filter((c) => c.name.toLowerCase().includes(text)), changeRow);
-  drawFlame();
-}
+// What each column sorts by. The rank is the order in which the items come.
+const sortKeys = {
+  flat: {
+    own: (f) => Math.abs(part.selves[f] ?? part.noStack),
+    total: (f) => Math.abs(part.totals[f] ?? part.noStack),
+    name: (f) => part.names[f] ?? '',
+  },
+  changes: {
+    rank: (c) => -c.rank,
+    own: (c) => c.self - c.baseSelf,
+    total: (c) => c.total - c.baseTotal,
+    name: (c) => part.names[c.function],
+  },
+};
 
 function prepare(p) {
-  for (const key of ['names', 'modules', 'selves', 'totals', 'flat', 'edges', 'flame']) p[key] ??= [];
-  const size = (c) => Math.abs(c.self - c.baseSelf);
+  for (const key of ['names', 'modules', 'selves', 'totals', 'edges']) p[key] ??= [];
   Object.assign(p, {
-    all: [...p.names.keys()], lowerNames: p.names.map((name) => name.toLowerCase()), callers: [], callees: [], graph: new Flame(p),
-    changes: p.diff ? [...p.diff.grew, ...p.diff.shrank].sort((a, b) => size(b) - size(a)) : [],
+    labels: shortNames(p.names), searched: p.names.map((name, f) => `${name}\n${p.modules[f]}`.toLowerCase()),
+    changes: (p.diff?.changes ?? []).map((c, rank) => ({ ...c, rank })), callers: [], callees: [], graph: new Flame(p),
   });
   for (let i = 0; i < p.edges.length; i += 3) {
     (p.callees[p.edges[i]] ??= []).push([p.edges[i + 1], p.edges[i + 2]]);
     (p.callers[p.edges[i + 1]] ??= []).push([p.edges[i], p.edges[i + 2]]);
   }
-  p.callers.forEach((edges) => edges.sort((a, b) => b[1] - a[1]));
+  p.callers.forEach((edges) => edges.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])));
 }
 
-function showPart(i) {
-  [part, partIndex] = [data.parts[i], i];
+function describeTotal() {
+  const { diff } = part, total = `${count(part.total)} ${part.what}`;
+  if (!diff) return part.graph.hasNegatives ? `${total}; percentages are of ${count(part.whole)}` : total;
+  const means = diff.runs + diff.baseRuns > 2 ? ` (means of ${diff.runs} and ${diff.baseRuns} runs)` : '';
+  return `${total}, against ${count(diff.baseTotal)} in the base${means}: ${diff.standsOut ? 'stands out from' : 'within'} noise`;
+}
+
+function showPart() {
+  part = data.parts[view.part];
   if (!part.graph) prepare(part);
-  byID('part').value = i;
-  byID('total').textContent = `${count(part.total)} ${part.what}${part.diff ? `, against ${count(part.diff.baseTotal)} in the base` : ''}`;
+  rows = new Rows(part, (f) => addressOf({ ...view, chosen: f }));
+  [beforeSearch, focusedNode] = [null, 0];
+  byID('total').textContent = describeTotal();
+  document.body.classList.toggle('compared', Boolean(part.diff));
   byID('changes-panel').hidden = !part.diff;
-  const widest = count(Math.floor(Math.max(part.total, part.diff?.baseTotal ?? 0))).length + (part.selves.every(Number.isInteger) ? 1 : 4);
-  document.body.style.setProperty('--count', `${9 * Math.max(widest, 6)}px`);
-  search();
+  byID('widths').hidden = !part.diff;
+  byID('pointed').textContent = part.diff || part.graph.hasNegatives ? 'Red has grown, and blue has shrunk' : 'Click a box to zoom in';
+  const counts = [part.total, part.diff?.baseTotal ?? 0, ...part.selves.slice(0, 2000), ...part.selves.slice(-100)];
+  document.body.style.setProperty('--count', `${Math.max(7, ...counts.map((n) => count(n).length + 1))}ch`);
 }
 
-// followLink brings the block that the address names into view, and first into being.
-function followLink() {
-  const [, p = 0, index] = /^#(?:p(\d+)-)?f(\d+)$/.exec(location.hash) ?? [];
-  const f = index - 1;
-  if (!(f >= 0 && f < data.parts[p]?.names?.length)) return;
-  if (+p !== partIndex) showPart(+p);
-  if (!byID(anchor(f))) fill(byID('blocks'), part.all, block, Math.max(f - 2, 0));
-  const target = byID(anchor(f)), panel = byID('blocks');
+const isFound = (f) => !part.graph.found || part.graph.found[f] === 1;
+
+function showSorted(name, items) {
+  const [, descending, column] = /^(-?)(.*)/.exec(view[name]);
+  const key = Object.hasOwn(sortKeys[name], column) ? sortKeys[name][column] : () => 0;
+  items.sort((a, b) => (descending ? -1 : 1) * ((key(a) > key(b)) - (key(a) < key(b))));
+  for (const button of document.querySelectorAll(`[data-list=${name}]`)) {
+    button.dataset.order = button.value !== column ? '' : descending ? 'descending' : 'ascending';
+  }
+  lists[name].show(data.top > 0 ? items.slice(0, data.top) : items);
+}
+
+function showFlat() {
+  const listed = (f) => part.selves[f] !== 0 || view.flat.endsWith('total');
+  const functions = [...part.selves.keys()].filter(listed);
+  showSorted('flat', [...functions, ...part.noStack ? [Rows.noStack] : []].filter(isFound));
+}
+
+const showChanges = () => showSorted('changes', part.changes.filter((c) => isFound(c.function)));
+
+function showMatches(samePart) {
+  const { graph } = part, text = view.search.trim().toLowerCase();
+  if (text && !beforeSearch && samePart) {
+    beforeSearch = { flame: flame.scrollTop, places: Object.values(lists).map((list) => [list, list.place()]) };
+  }
+  graph.mark(text ? Uint8Array.from(part.searched, (name) => name.includes(text)) : null);
+  const functions = [...part.selves.keys()].filter(isFound);
+  const share = () => graph.outermostMatches(0).reduce((sum, n) => sum + graph.totals[n], 0);
+  byID('matches').textContent = text ? `${count(functions.length)} found, in ${rows.percent(share())} of the total` : '';
+  showFlat();
+  showChanges();
+  lists.blocks.show(functions);
+}
+
+// keepPlace scrolls to the widest match, or back to where the user was before the search.
+function keepPlace() {
+  const { graph } = part;
+  if (graph.found) {
+    const [widest] = graph.outermostMatches(view.zoom).sort((a, b) => graph.widths[b] - graph.widths[a]);
+    if (widest !== undefined) revealNode(graph.shown(widest, view.zoom, boxes.clientWidth));
+  } else if (beforeSearch) {
+    for (const [list, place] of beforeSearch.places) list.goTo(place);
+    flame.scrollTop = beforeSearch.flame;
+    beforeSearch = null;
+  }
+}
+
+function drawFlame() {
+  const { graph } = part, hadFocus = boxes.contains(document.activeElement);
+  graph.draw(flame, boxes, view.zoom, (n) => addressOf(zoomedTo(n)));
+  const stop = boxes.querySelector(`[data-node="${focusedNode}"]`) ?? boxes.querySelector('a');
+  setTabStop(boxes, stop);
+  if (hadFocus) stop?.focus({ preventScroll: true });
+  byID('reset').hidden = view.zoom === 0;
+}
+
+function revealNode(n) {
+  const top = part.graph.depths[n] * Flame.rowHeight;
+  if (top < flame.scrollTop || top + Flame.rowHeight > flame.scrollTop + flame.clientHeight) flame.scrollTop = top - flame.clientHeight / 2;
+  drawFlame();
+}
+
+function zoomedTo(n) {
+  const f = part.graph.functions[n];
+  return { ...view, zoom: n, chosen: f >= 0 && f < part.selves.length ? f : view.chosen };
+}
+
+// showChosen marks the chosen function's block. It first brings back a block that the search has left out.
+function showChosen(scroll) {
+  const { blocks } = lists;
   document.querySelector('.chosen')?.classList.remove('chosen');
-  target.classList.add('chosen');
-  panel.scrollTop = Math.max(target.offsetTop - 24, target.querySelector('.own').offsetTop - panel.clientHeight / 2);
+  if (view.chosen < 0 || !scroll && !blocks.items.includes(view.chosen)) return;
+  if (!blocks.items.includes(view.chosen)) blocks.show([...part.selves.keys()]);
+  const block = blocks.rowOf(view.chosen), own = block.querySelector('.own');
+  block.classList.add('chosen');
+  blocks.scrollTo(Math.max(block.offsetTop - 24, own.offsetTop - blocks.panel.clientHeight / 2));
+  setTabStop(blocks.panel, own.querySelector('a'));
+  if (blocks.panel.contains(document.activeElement)) own.querySelector('a').focus({ preventScroll: true });
+}
+
+// show brings the page to a view, and redraws only what differs.
+function show(next) {
+  const last = view, changed = (...keys) => ['part', ...keys].some((key) => last[key] !== next[key]);
+  view = next;
+  if (changed()) showPart();
+  if (changed('widths')) part.graph.layOut(view.widths === 'base');
+  if (!(part.graph.widths[view.zoom] > 0)) view.zoom = 0;
+  if (changed('search')) {
+    showMatches(!changed());
+  } else {
+    if (changed('flat')) showFlat();
+    if (changed('changes')) showChanges();
+  }
+  drawFlame();
+  if (changed('zoom')) flame.scrollTop = (part.graph.depths[view.zoom] - 3) * Flame.rowHeight; // room for its callees
+  if (changed('search', 'chosen')) showChosen(changed('chosen'));
+  if (changed('search')) keepPlace();
+  for (const id of ['part', 'search', 'widths']) {
+    if (byID(id).value !== `${view[id]}`) byID(id).value = view[id];
+  }
 }
 
 // go does not leave the scrolling to the browser, which would move the whole page.
-function go(hash) {
-  if (location.hash !== hash) history.pushState(null, '', hash);
-  followLink();
+function go(changes, method = 'pushState') {
+  const next = { ...view, ...changes }, address = addressOf(next);
+  show(next);
+  if (address !== (location.hash || '#')) history[method](null, '', address);
 }
+
+const describeNode = (event) => {
+  if (event.target.dataset.node) byID('pointed').textContent = part.graph.describe(+event.target.dataset.node);
+};
 
 document.addEventListener('click', (event) => {
   const a = event.target.closest('a');
   if (!a || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  if (a.dataset.node) zoom(+a.dataset.node);
-  if (a.hash) go(a.hash);
-  if (a.hash && !a.dataset.node) byID('blocks').scrollIntoView({ block: 'nearest' });
+  if (a.dataset.node) {
+    focusedNode = +a.dataset.node;
+    go(zoomedTo(focusedNode));
+  } else {
+    go({ chosen: +a.dataset.function });
+    showChosen(true);
+    byID('blocks').scrollIntoView({ block: 'nearest' });
+  }
 });
-byID('boxes').addEventListener('mouseover', (event) => {
-  const node = event.target.dataset.node;
-  if (node) byID('pointed').textContent = `${count(part.graph.totals[node])} (${percent(part.graph.totals[node])}) in ${part.graph.name(+node)}`;
-});
+// A row's link is made with the row, so it is brought up to date before it can be copied or opened.
+for (const type of ['pointerdown', 'focusin']) {
+  document.addEventListener(type, ({ target }) => {
+    if (target.dataset?.function) target.href = rows.link(+target.dataset.function);
+  });
+}
 document.addEventListener('keydown', (event) => {
-  if (event.key === 'Escape') zoom(0);
+  if (event.key === 'Escape' && event.target !== byID('search')) go({ zoom: 0 });
   if (event.key === '/' && event.target !== byID('search')) {
     event.preventDefault();
     byID('search').focus();
   }
 });
-byID('reset').onclick = () => zoom(0);
-byID('search').oninput = search;
-byID('part').onchange = (event) => showPart(+event.target.value);
-byID('flame').onscroll = drawFlame;
-addEventListener('hashchange', followLink);
+boxes.addEventListener('mouseover', describeNode);
+boxes.addEventListener('focusin', describeNode);
+boxes.addEventListener('keydown', (event) => {
+  if (!event.key.startsWith('Arrow') || event.altKey) return;
+  event.preventDefault();
+  const node = +event.target.dataset.node;
+  focusedNode = part.graph.neighbour(node, event.key, view.zoom, boxes.clientWidth) ?? node;
+  revealNode(focusedNode);
+});
+for (const button of document.querySelectorAll('[data-list]')) {
+  const { value, dataset: { list } } = button, [first, second] = value === 'name' ? [value, `-${value}`] : [`-${value}`, value];
+  button.onclick = () => go({ [list]: view[list] === first ? second : first });
+}
+byID('reset').onclick = () => go({ zoom: 0 });
+// A search is one step of the history, however many keys it takes.
+byID('search').oninput = ({ target }) => go({ search: target.value }, view.search && target.value ? 'replaceState' : 'pushState');
+byID('part').onchange = ({ target }) => go({ part: +target.value, chosen: -1, zoom: 0 });
+byID('widths').onchange = ({ target }) => go({ widths: target.value });
+flame.onscroll = drawFlame;
+addEventListener('hashchange', () => show(viewAt(location.hash)));
 
-byID('notes').append(...(data.notes ?? []).map((text) => element('p', { class: 'note' }, `${text}.`)));
+byID('notes').append(...(data.notes ?? []).map((text) => element('p', { class: 'note' }, text.endsWith('.') ? text : `${text}.`)));
 byID('part').append(...data.parts.map((p, i) => element('option', { value: i }, [p.where, `${count(p.total)} ${p.what}`].filter(Boolean).join(': '))));
 byID('part').hidden = data.parts.length < 2 && !data.parts[0].where;
-showPart(0);
-followLink();
-new ResizeObserver(() => requestAnimationFrame(drawFlame)).observe(byID('flame'));
+show(viewAt(location.hash));
+new ResizeObserver(() => requestAnimationFrame(drawFlame)).observe(flame);

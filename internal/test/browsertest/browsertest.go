@@ -22,6 +22,7 @@ type Browser struct {
 	reader   *bufio.Reader
 	session  string
 	calls    int
+	loads    int
 
 	// Errors has what the console showed as errors, and Requests the URLs that were fetched.
 	Errors, Requests []string
@@ -106,6 +107,8 @@ func (b *Browser) Call(into any, method string, params Params) {
 			return
 		case message.Method == "Runtime.exceptionThrown", p.Type == "error", p.Entry.Level == "error":
 			b.Errors = append(b.Errors, string(text))
+		case message.Method == "Page.loadEventFired":
+			b.loads++
 		case message.Method == "Network.requestWillBeSent":
 			b.Requests = append(b.Requests, p.Request.URL)
 		}
@@ -131,6 +134,24 @@ func (b *Browser) Open(url string) {
 	b.t.Helper()
 	b.Call(nil, "Page.navigate", Params{"url": url})
 	b.Eval(`new Promise((done) => document.readyState === 'complete' ? done() : addEventListener('load', done))`)
+	b.Settle()
+}
+
+// Reload loads the page again, with its address and its history.
+func (b *Browser) Reload() {
+	b.t.Helper()
+	b.Call(nil, "Page.enable", nil)
+	loads := b.loads
+	b.Call(nil, "Page.reload", nil)
+	for b.loads == loads {
+		b.Call(nil, "Page.enable", nil) // any call lets the events in
+	}
+	b.Settle()
+}
+
+// Settle waits until the page has been drawn.
+func (b *Browser) Settle() {
+	b.t.Helper()
 	b.Eval(`new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))`)
 }
 
@@ -140,7 +161,7 @@ func (b *Browser) Click(element string) {
 	var x, y float64
 	_, err := fmt.Sscan(b.Eval(`((e) => {
 		e.scrollIntoView({ block: 'nearest' });
-		const r = e.getBoundingClientRect();
+		const [r] = e.getClientRects(); // the first line, if it has several
 		return (r.left + Math.min(r.width / 2, 20)) + ' ' + (r.top + r.height / 2);
 	})(`+element+`)`), &x, &y)
 	testenv.Must(b.t, err)
@@ -151,6 +172,15 @@ func (b *Browser) Click(element string) {
 
 // Type types into the element that has the focus.
 func (b *Browser) Type(text string) { b.Call(nil, "Input.insertText", Params{"text": text}) }
+
+// Press presses a key that has a name, such as "Tab".
+func (b *Browser) Press(key string) {
+	b.t.Helper()
+	code := map[string]int{"Tab": 9, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}[key]
+	for _, event := range []string{"rawKeyDown", "keyUp"} {
+		b.Call(nil, "Input.dispatchKeyEvent", Params{"type": event, "key": key, "code": key, "windowsVirtualKeyCode": code})
+	}
+}
 
 // PreferDark sets the colour scheme that the page is asked for.
 func (b *Browser) PreferDark(dark bool) {
