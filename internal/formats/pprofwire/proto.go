@@ -10,7 +10,12 @@ import (
 	"github.com/fxprof/fxprof/internal/fileio/bytescan"
 )
 
-const maxFields = 1 << 22
+// Each of these costs the parser some tens of bytes, and a file as little as one.
+const (
+	maxFields         = 1 << 22
+	maxNumbers        = 1 << 26 // locations and values in samples
+	maxLabelsAndLines = 1 << 24
+)
 
 // An outline is what the outermost fields at the start of some data hold.
 type outline struct {
@@ -18,6 +23,8 @@ type outline struct {
 	fields int
 	counts [lastField + 1]int
 	alien  bool // it has something that no pprof file has
+
+	numbers, labelsAndLines int
 }
 
 func outlineOf(data []byte) (o outline) {
@@ -29,7 +36,7 @@ func outlineOf(data []byte) (o outline) {
 			break
 		}
 		if wire == wireBytes {
-			s.Bytes(size)
+			o.countNested(field, s.Bytes(size))
 		}
 		if s.Short {
 			break
@@ -39,6 +46,34 @@ func outlineOf(data []byte) (o outline) {
 		o.counts[field]++
 	}
 	return o
+}
+
+func (o *outline) countNested(outer uint64, message []byte) {
+	if outer != fieldSample && outer != fieldLocation {
+		return
+	}
+	for s := (bytescan.Scanner{Rest: message}); len(s.Rest) > 0; {
+		field, value := nextField(&s)
+		switch {
+		case outer == fieldSample && field == sampleLabel, outer == fieldLocation && field == locationLine:
+			o.labelsAndLines++
+		case outer == fieldSample:
+			for _, b := range value {
+				o.numbers += int(^b >> 7) // only the last byte of a varint lacks the high bit
+			}
+		}
+	}
+}
+
+// nextField returns the bytes of a field's content, or of its varint.
+func nextField(s *bytescan.Scanner) (field uint64, value []byte) {
+	tag := s.ULEB()
+	start := s.Rest
+	number := s.ULEB()
+	if tag&7 == wireBytes {
+		return tag >> 3, s.Bytes(number)
+	}
+	return tag >> 3, start[:len(start)-len(s.Rest)]
 }
 
 func isProto(data []byte) bool {
@@ -54,6 +89,10 @@ func parseProto(data []byte, cut bool) (*File, error) {
 		return nil, errors.New("it is corrupt, or not in pprof's binary format")
 	case o.fields > maxFields:
 		return nil, fmt.Errorf("it has more than the limit of %d samples, locations, functions and strings", maxFields)
+	case o.numbers > maxNumbers:
+		return nil, fmt.Errorf("its samples have more than the limit of %d locations and values", maxNumbers)
+	case o.labelsAndLines > maxLabelsAndLines:
+		return nil, fmt.Errorf("it has more than the limit of %d labels and lines", maxLabelsAndLines)
 	case !cut && o.whole == len(data):
 		return decode(data)
 	}
@@ -93,13 +132,8 @@ var profileStrings = stringFields{
 // unsetLost sets to 0, which means "not given", each index past the strings that a cut has left.
 func (fields stringFields) unsetLost(message []byte, left uint64) {
 	for s := (bytescan.Scanner{Rest: message}); len(s.Rest) > 0; {
-		tag, start := s.ULEB(), s.Rest
-		number := s.ULEB()
-		value := start[:len(start)-len(s.Rest)]
-		if tag&7 == wireBytes {
-			value = s.Bytes(number)
-		}
-		if nested, ok := fields[tag>>3]; nested != nil {
+		field, value := nextField(&s)
+		if nested, ok := fields[field]; nested != nil {
 			nested.unsetLost(value, left)
 		} else if ok {
 			unsetIndexes(value, left)

@@ -1,0 +1,159 @@
+package locations
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/formats/origin"
+	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// MaxFrames bounds the depths of a file's stacks added up, inlined calls included.
+const MaxFrames = 1 << 28
+
+// A Budget counts frames, so that a file can be refused before any is interned.
+type Budget struct{ frames int }
+
+// Spend counts a stack, and fails if that passes a limit.
+func (b *Budget) Spend(stack []*pprof.Location) error {
+	depth := 0
+	for _, l := range stack {
+		depth += max(len(l.Line), 1)
+	}
+	b.frames += depth
+	switch {
+	case depth > profile.MaxStackDepth:
+		return fmt.Errorf("a stack has %d frames, and the limit is %d", depth, profile.MaxStackDepth)
+	case b.frames > MaxFrames:
+		return fmt.Errorf("its stacks have more than the limit of %d frames in all", MaxFrames)
+	}
+	return nil
+}
+
+// An Importer turns locations into the frames and stacks of a profile.
+type Importer struct {
+	// Symbols has the machine-code function around a location, where that is known.
+	Symbols map[*pprof.Location]symtab.Symbol
+	// Kinds has whose code a location is in, where the file says so.
+	Kinds map[*pprof.Location]origin.Kind
+
+	p         *profile.Profile
+	libraries map[*pprof.Mapping]library.LibraryInfo
+	parts     map[part]library.Handle
+	declared  map[functionName]*pprof.Function
+	done      map[*pprof.Location][]frame.Frame
+	scratch   []frame.Frame
+}
+
+type functionName struct {
+	mapping *pprof.Mapping
+	name    string
+}
+
+// NewImporter returns one for all the locations of a file.
+func NewImporter(p *profile.Profile, all []*pprof.Location) *Importer {
+	return &Importer{
+		p: p, libraries: map[*pprof.Mapping]library.LibraryInfo{nil: {Name: unmapped, DebugPath: unmapped}},
+		parts: map[part]library.Handle{}, declared: declarations(all), done: map[*pprof.Location][]frame.Frame{},
+	}
+}
+
+// declarations returns the function that has a start line for each name, or nil if several have.
+// The tables need an entry for each file that a function has lines in, and only its own file has its start.
+func declarations(all []*pprof.Location) map[functionName]*pprof.Function {
+	declared := map[functionName]*pprof.Function{}
+	for _, l := range all {
+		for _, line := range l.Line {
+			f := line.Function
+			if f == nil || f.StartLine == 0 {
+				continue
+			}
+			key := functionName{l.Mapping, f.Name}
+			if first, seen := declared[key]; seen && first != f {
+				f = nil
+			}
+			declared[key] = f
+		}
+	}
+	return declared
+}
+
+// Stack interns locations that start with the leaf. It fails once the profile is full.
+func (im *Importer) Stack(proc *profile.Process, leafFirst []*pprof.Location) (profile.Stack, error) {
+	im.scratch = im.scratch[:0]
+	for _, l := range slices.Backward(leafFirst) {
+		im.scratch = append(im.scratch, im.frames(l)...)
+	}
+	if im.p.StackCount()+len(im.scratch) > profile.MaxStacks {
+		return profile.Stack{}, fmt.Errorf("its call tree has more than the limit of %d nodes", profile.MaxStacks)
+	}
+	return proc.InternStack(im.scratch), nil
+}
+
+// frames returns those of a location, outermost first.
+func (im *Importer) frames(l *pprof.Location) []frame.Frame {
+	if frames, ok := im.done[l]; ok {
+		return frames
+	}
+	at := im.place(l)
+	var frames []frame.Frame
+	for _, line := range slices.Backward(l.Line) {
+		info := at
+		info.InlineDepth, info.Line, info.Column = min(len(frames), processed.MaxInlineDepth), position(line.Line), position(line.Column)
+		if f := line.Function; f != nil {
+			info.Function, info.File, info.StartLine = cmp.Or(f.Name, f.SystemName, at.Function), f.Filename, position(f.StartLine)
+			if own := im.declared[functionName{l.Mapping, f.Name}]; own != nil && f.StartLine == 0 && own.Filename != f.Filename {
+				info.StartFile, info.StartLine = own.Filename, position(own.StartLine)
+			}
+		}
+		frames = append(frames, im.intern(l, info))
+	}
+	if frames == nil {
+		frames = append(frames, im.intern(l, at))
+	}
+	im.done[l] = frames
+	return frames
+}
+
+// place returns what the frames of a location have in common.
+func (im *Importer) place(l *pprof.Location) (at profile.FrameInfo) {
+	info := im.libraries[l.Mapping]
+	if l.Address == 0 && len(l.Line) > 0 {
+		if l.Mapping != nil {
+			at.Module = info.Name
+		}
+		return at
+	}
+	base := info.BaseAVMA
+	if l.Address-base > processed.MaxAddress {
+		base = l.Address &^ processed.MaxAddress
+		at.Function = profile.AddressName(l.Address) // the offset from a base of our own would mean nothing
+	}
+	at.Library, at.Address, at.Symbol = im.library(part{l.Mapping, base}), uint32(l.Address-base), im.Symbols[l]
+	return at
+}
+
+func (im *Importer) intern(l *pprof.Location, info profile.FrameInfo) frame.Frame {
+	kind, known := im.Kinds[l]
+	if !known {
+		kind = origin.Of(origin.Code{Function: info.Function, File: cmp.Or(info.StartFile, info.File), Binary: im.libraries[l.Mapping].Path, Address: l.Address})
+	}
+	info.Category = kind.Category(im.p)
+	return im.p.InternFrame(info)
+}
+
+// position makes a line or a column unknown if the viewer cannot hold it.
+func position(n int64) int {
+	if n < 0 || n > math.MaxInt32 {
+		return 0
+	}
+	return int(n)
+}

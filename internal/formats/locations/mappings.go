@@ -1,0 +1,86 @@
+package locations
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"strings"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/fxprof/fxprof/internal/formats/origin"
+	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// unmapped is the library of the addresses that have no mapping.
+const unmapped = "[unknown]"
+
+// Describe returns the library of a mapping. It has a DebugID only if the very file
+// is at hand: without its headers we have offsets in the file, which symbols may not count from.
+// It is looked for at its path, and by its name in some directories.
+func Describe(m *pprof.Mapping, dirs ...string) library.LibraryInfo {
+	for _, file := range candidates(m, dirs) {
+		info, err := library.FromMapping(file, library.Range{Start: m.Start, End: m.Limit}, m.Offset)
+		if err == nil && strings.EqualFold(info.CodeID.String(), m.BuildID) {
+			return info
+		}
+	}
+	info := library.LibraryInfo{BaseAVMA: m.Start, Path: m.File, DebugPath: m.File}
+	if m.File != "" {
+		info.Name, info.DebugName = path.Base(m.File), path.Base(m.File)
+	}
+	if m.Offset <= processed.MaxAddress { // a kernel's is its address
+		info.BaseAVMA -= m.Offset
+	}
+	info.CodeID, _ = library.ParseCodeID(m.BuildID) // not every producer's is hexadecimal
+	return info
+}
+
+// candidates returns the absolute paths at which the file of a mapping may be.
+func candidates(m *pprof.Mapping, dirs []string) (paths []string) {
+	if m.BuildID == "" || m.File == "" {
+		return nil // any file could pass for it
+	}
+	if filepath.IsAbs(m.File) { // any other was relative to a directory that we do not know
+		paths = append(paths, m.File)
+	}
+	for _, dir := range dirs {
+		if file, err := filepath.Abs(filepath.Join(dir, path.Base(m.File))); err == nil {
+			paths = append(paths, file)
+		}
+	}
+	return paths
+}
+
+// A part is a stretch of a mapping that relative addresses can span.
+type part struct {
+	mapping *pprof.Mapping
+	base    uint64
+}
+
+// AddMapping must be called for each mapping before a location in it is used. It returns the library.
+func (im *Importer) AddMapping(m *pprof.Mapping, info library.LibraryInfo) library.Handle {
+	im.libraries[m] = info
+	return im.library(part{m, info.BaseAVMA})
+}
+
+func (im *Importer) library(at part) library.Handle {
+	lib, ok := im.parts[at]
+	if ok {
+		return lib
+	}
+	info := im.libraries[at.mapping]
+	if at.base != info.BaseAVMA {
+		info.Part, info.DebugID = at.base|1, library.DebugID{} // a base of 0 needs a part too
+	}
+	lib = im.p.InternLibrary(info)
+	im.parts[at] = lib
+	if origin.IsKernel(info.Name) {
+		im.p.SetKernelLibrary(lib)
+	}
+	m := cmp.Or(at.mapping, new(pprof.Mapping))
+	im.p.AddPlacement(profile.Placement{Library: lib, Range: library.Range{Start: m.Start, End: m.Limit}, FileOffset: m.Offset, Base: at.base, BuildID: m.BuildID})
+	return lib
+}
