@@ -1,0 +1,171 @@
+package otlpconv
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	service "go.opentelemetry.io/proto/slim/otlp/collector/profiles/v1development"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+)
+
+const (
+	defaultPath    = "/v1development/profiles"
+	protobufType   = "application/x-protobuf"
+	requestTimeout = 30 * time.Second
+	maxAnswer      = 1 << 20
+	maxRetryAfter  = time.Hour
+)
+
+// An endpoint is a collector's URL, and how to reach it.
+type endpoint struct {
+	url    *url.URL
+	header http.Header
+	client http.Client
+}
+
+func newEndpoint(address string, header http.Header, client *http.Client) (*endpoint, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return nil, errors.New("the collector's URL must start with http:// or https:// and a host, as in http://localhost:4318")
+	}
+	if u.Path == "" || u.Path == "/" {
+		u.Path = defaultPath
+	}
+	e := &endpoint{url: u, header: http.Header{"User-Agent": {"fxprof"}}, client: *cmp.Or(client, http.DefaultClient)}
+	for key, values := range header {
+		if !headerName.MatchString(key) || strings.ContainsFunc(strings.Join(values, ""), unicode.IsControl) {
+			return nil, fmt.Errorf("the header %q has a character that HTTP does not allow", key)
+		}
+		e.header[http.CanonicalHeaderKey(key)] = slices.Clone(values)
+	}
+	e.header.Set("Content-Type", protobufType)
+	e.header.Set("Content-Encoding", "gzip")
+	if e.client.CheckRedirect == nil {
+		e.client.CheckRedirect = keepPosting
+	}
+	return e, nil
+}
+
+var headerName = regexp.MustCompile("^[-\\w!#$%&'*+.^`|~]+$")
+
+// keepPosting follows no redirect that drops the body, since its 200 would pass for a delivery.
+func keepPosting(next *http.Request, before []*http.Request) error {
+	const maxRedirects = 10
+	if next.Method != http.MethodPost || len(before) > maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// An outcome is what became of a request.
+type outcome struct {
+	verdict    verdict
+	problem    error // nil if all went well
+	retryAfter time.Duration
+}
+
+type verdict int
+
+const (
+	accepted verdict = iota // perhaps with a warning
+	partlyAccepted
+	refused
+	tryAgain
+)
+
+func (e *endpoint) post(ctx context.Context, body []byte) outcome {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url.String(), bytes.NewReader(body))
+	if err != nil {
+		return outcome{verdict: refused, problem: err}
+	}
+	request.Header = e.header.Clone()
+	response, err := e.client.Do(request)
+	if err != nil {
+		return outcome{verdict: tryAgain, problem: err}
+	}
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // the status has said what matters
+	contentType := response.Header.Get("Content-Type")
+	if response.StatusCode/100 == 2 {
+		return e.success(contentType, answer)
+	}
+	problem := fmt.Errorf("%s answers %s%s", e.url.Redacted(), response.Status, explanation(contentType, answer))
+	switch response.StatusCode {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return outcome{tryAgain, problem, retryAfter(response.Header.Get("Retry-After"))}
+	case http.StatusNotFound:
+		problem = fmt.Errorf("%w; a collector needs a profiles pipeline, and --feature-gates=service.profilesSupport", problem)
+	}
+	return outcome{verdict: refused, problem: problem}
+}
+
+func (e *endpoint) success(contentType string, answer []byte) outcome {
+	if strings.HasPrefix(contentType, "text/html") {
+		return outcome{verdict: refused, problem: fmt.Errorf("%s answers with a web page, so it is not a collector", e.url.Redacted())}
+	}
+	var response service.ExportProfilesServiceResponse
+	if proto.Unmarshal(answer, &response) != nil { // some back ends answer with text
+		return outcome{}
+	}
+	switch partial := response.PartialSuccess; {
+	case partial.GetRejectedProfiles() > 0:
+		return outcome{verdict: partlyAccepted, problem: fmt.Errorf("%s has rejected %d of the profiles in a request: %.300q", e.url.Redacted(), partial.RejectedProfiles, partial.ErrorMessage)}
+	case partial.GetErrorMessage() != "":
+		return outcome{problem: fmt.Errorf("%s warns: %.300q", e.url.Redacted(), partial.ErrorMessage)}
+	}
+	return outcome{}
+}
+
+// explanation returns what the body of a failure says, after a colon.
+func explanation(contentType string, answer []byte) string {
+	if strings.HasPrefix(contentType, protobufType) {
+		answer = statusMessage(answer)
+	}
+	if len(bytes.TrimSpace(answer)) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(": %.300q", bytes.TrimSpace(answer))
+}
+
+// statusMessage returns the message of a google.rpc.Status, whose module is not worth linking for one field.
+func statusMessage(status []byte) []byte {
+	const messageField = 2
+	for len(status) > 0 {
+		number, wire, size := protowire.ConsumeField(status)
+		if size < 0 {
+			break
+		}
+		if number == messageField && wire == protowire.BytesType {
+			message, _ := protowire.ConsumeBytes(status[protowire.SizeTag(number):])
+			return message
+		}
+		status = status[size:]
+	}
+	return nil
+}
+
+// retryAfter reads a number of seconds or a date. It returns 0 for anything else.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return min(max(time.Until(date), 0), maxRetryAfter)
+	}
+	return 0
+}

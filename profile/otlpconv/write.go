@@ -1,0 +1,234 @@
+package otlpconv
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	common "go.opentelemetry.io/proto/slim/otlp/common/v1"
+	otlp "go.opentelemetry.io/proto/slim/otlp/profiles/v1development"
+	resources "go.opentelemetry.io/proto/slim/otlp/resource/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/fxprof/fxprof/internal/formats/locations"
+	"github.com/fxprof/fxprof/internal/formats/series"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// scopeName says who made a profile.
+const scopeName = "github.com/fxprof/fxprof"
+
+const profileIDSize = 16
+
+// Write writes one message in protobuf, without compression. It is also a valid body for a request.
+//
+// Each process is a resource, with one of OTLP's profiles for each sample type. CPU time
+// is the type "cpu", and allocations are "alloc_space". Samples keep their times and
+// labels, and mappings their build ids. Markers and counters are dropped.
+func Write(w io.Writer, p *profile.Profile) error {
+	if w == nil || p == nil {
+		return errors.New("otlp: the writer or the profile is nil")
+	}
+	ex := newExporter(p, p.Options().Start)
+	return ex.run(math.MaxInt, func(message []byte) error {
+		_, err := w.Write(message)
+		return err
+	})
+}
+
+// An exporter turns a profile into one message, or into several if they have a limit.
+type exporter struct {
+	p         *profile.Profile
+	types     []profile.SampleType
+	threads   []*series.Thread
+	locations *locations.Exporter
+	comments  []profile.Label
+	extra     []profile.Label // attributes for each resource, which replace its own
+
+	origin          int64 // the Unix time of the profile's time 0
+	start, duration uint64
+
+	// These are of the message that is being made.
+	dict      *dictionaryBuilder
+	resources []*otlp.ResourceProfiles
+	scopes    map[*series.Process]*otlp.ScopeProfiles
+	profiles  map[profileKey]*otlp.Profile
+	rows      map[rowKey]*row
+	size      int // an estimate in bytes, without the dictionary
+}
+
+type profileKey struct {
+	process *series.Process
+	column  int
+	timed   bool // the samples of a profile should all have timestamps, or none
+}
+
+type rowKey struct {
+	stack  profile.Stack
+	labels profile.LabelSet
+}
+
+// A row is one of OTLP's samples, and what rounding its values has left over.
+type row struct {
+	*otlp.Sample
+	remainder float64
+}
+
+// newExporter takes the time that the profile's own count from. If that is zero, the profile starts in 1970.
+func newExporter(p *profile.Profile, origin time.Time) *exporter {
+	ex := &exporter{p: p, locations: locations.NewExporter(p)}
+	ex.types, ex.threads = series.Of(p)
+	start, duration := series.Extent(p)
+	ex.origin = -int64(min(start, 0))
+	if origin.Add(start).After(time.Unix(0, 0)) {
+		ex.origin = origin.UnixNano()
+	}
+	ex.start, ex.duration = uint64(ex.origin+int64(start)), uint64(duration)
+	for _, comment := range series.Comments(p) {
+		ex.comments = append(ex.comments, profile.Label{Key: keyComment, Text: comment})
+	}
+	ex.startMessage()
+	return ex
+}
+
+func (ex *exporter) startMessage() {
+	ex.dict, ex.resources, ex.size = newDictionaryBuilder(ex.locations), nil, 0
+	ex.scopes, ex.profiles, ex.rows = map[*series.Process]*otlp.ScopeProfiles{}, map[profileKey]*otlp.Profile{}, map[rowKey]*row{}
+}
+
+// run starts a new message whenever one has reached about the limit, in bytes.
+func (ex *exporter) run(limit int, emit func(message []byte) error) error {
+	for _, th := range ex.threads {
+		for _, s := range th.Series {
+			clear(ex.rows)
+			for point := range s.Points {
+				if ex.size+ex.dict.size >= limit {
+					if err := ex.finishMessage(emit); err != nil {
+						return err
+					}
+				}
+				ex.addPoint(th, s, point)
+			}
+		}
+	}
+	if len(ex.resources) == 0 { // so that the file can be read
+		ex.profile(profileKey{process: &series.Process{PID: 1, Name: ex.p.Options().Product}})
+	}
+	return ex.finishMessage(emit)
+}
+
+func (ex *exporter) addPoint(th *series.Thread, s series.Series, point series.Point) {
+	const pointSize, sampleSize = 18, 32 // in bytes, at most
+	key := rowKey{point.Stack, point.Labels}
+	r := ex.rows[key]
+	if r == nil {
+		r = &row{Sample: ex.newSample(th, key)}
+		into := ex.profile(profileKey{th.Process, s.Column, s.Timed})
+		ex.rows[key], into.Samples = r, append(into.Samples, r.Sample)
+		ex.size += sampleSize + 5*len(r.AttributeIndices)
+	}
+	exact := point.Value + r.remainder
+	if !s.Timed && len(r.Values) > 0 {
+		exact, r.Values = exact+float64(r.Values[0]), r.Values[:0]
+	}
+	value := series.Round(exact)
+	r.Values, r.remainder = append(r.Values, value), exact-float64(value)
+	if s.Timed {
+		r.TimestampsUnixNano = append(r.TimestampsUnixNano, uint64(ex.origin+int64(point.Time)))
+		ex.size += pointSize
+	}
+}
+
+func (ex *exporter) newSample(th *series.Thread, key rowKey) *otlp.Sample {
+	labels := withDefaults(slices.Collect(ex.p.Labels(key.labels)),
+		profile.Label{Key: keyThreadID, Number: int64(th.TID), Numeric: true}, profile.Label{Key: keyThreadName, Text: th.Name})
+	link, labels := ex.dict.takeLink(labels)
+	return &otlp.Sample{StackIndex: ex.dict.stack(key.stack), AttributeIndices: ex.dict.attributes(labels), LinkIndex: link}
+}
+
+// withDefaults adds each label whose key is not there yet, and sorts them by key.
+func withDefaults(labels []profile.Label, defaults ...profile.Label) []profile.Label {
+	for _, d := range defaults {
+		if !slices.ContainsFunc(labels, func(l profile.Label) bool { return l.Key == d.Key }) {
+			labels = append(labels, d)
+		}
+	}
+	slices.SortStableFunc(labels, func(a, b profile.Label) int { return cmp.Compare(a.Key, b.Key) })
+	return labels
+}
+
+func (ex *exporter) profile(key profileKey) *otlp.Profile {
+	if known := ex.profiles[key]; known != nil {
+		return known
+	}
+	t := ex.types[key.column]
+	out := &otlp.Profile{
+		SampleType: ex.dict.valueType(t), TimeUnixNano: ex.start, DurationNano: ex.duration,
+		AttributeIndices: ex.dict.attributes(ex.comments), ProfileId: make([]byte, profileIDSize),
+	}
+	if period := ex.period(t); period != (profile.Period{}) {
+		out.Period, out.PeriodType = period.Amount, ex.dict.valueType(period.Type)
+	}
+	ex.size += proto.Size(out)
+	scope := ex.scope(key.process)
+	ex.profiles[key], scope.Profiles = out, append(scope.Profiles, out)
+	return out
+}
+
+// period gives CPU time that of the samples which carry it.
+func (ex *exporter) period(t profile.SampleType) profile.Period {
+	if main := ex.p.Period(ex.types[0]); t == series.CPU && main.Type == series.CPU {
+		return cmp.Or(ex.p.Period(t), main)
+	}
+	return ex.p.Period(t)
+}
+
+func (ex *exporter) scope(proc *series.Process) *otlp.ScopeProfiles {
+	if known := ex.scopes[proc]; known != nil {
+		return known
+	}
+	labels := withDefaults(slices.Clone(ex.extra), profile.Label{Key: keyPID, Number: int64(proc.PID), Numeric: true}, profile.Label{Key: keyExecutableName, Text: proc.Name})
+	labels = withDefaults(labels, proc.Labels...)
+	labels = withDefaults(labels, profile.Label{Key: keyServiceName, Text: proc.Name})
+	if path := ex.locations.Library(proc.Executable).Path; path != "" {
+		labels = withDefaults(labels, profile.Label{Key: keyExecutablePath, Text: path})
+	}
+	scope := &otlp.ScopeProfiles{Scope: &common.InstrumentationScope{Name: scopeName, Attributes: keyValues(profile.Label{Key: keyDefaultType, Text: ex.types[0].Name})}}
+	added := &otlp.ResourceProfiles{Resource: &resources.Resource{Attributes: keyValues(labels...)}, ScopeProfiles: []*otlp.ScopeProfiles{scope}}
+	ex.scopes[proc], ex.resources, ex.size = scope, append(ex.resources, added), ex.size+proto.Size(added)
+	return scope
+}
+
+func keyValues(labels ...profile.Label) (pairs []*common.KeyValue) {
+	for values := range byKey(labels) {
+		pairs = append(pairs, &common.KeyValue{Key: validText(values[0].Key), Value: valueOf(values...)})
+	}
+	return pairs
+}
+
+// finishMessage gives each profile an id that follows from the content, so that a back end can tell a repeat.
+func (ex *exporter) finishMessage(emit func([]byte) error) error {
+	message := &otlp.ProfilesData{ResourceProfiles: ex.resources, Dictionary: &ex.dict.tables}
+	encoded, err := proto.Marshal(message)
+	if err != nil {
+		return fmt.Errorf("otlp: %w", err)
+	}
+	digest := sha256.Sum256(encoded)
+	for _, r := range ex.resources {
+		for _, out := range r.ScopeProfiles[0].Profiles {
+			digest = sha256.Sum256(digest[:])
+			copy(out.ProfileId, digest[:])
+		}
+	}
+	encoded, err = proto.MarshalOptions{}.MarshalAppend(encoded[:0], message)
+	if err != nil {
+		return fmt.Errorf("otlp: %w", err)
+	}
+	ex.startMessage()
+	return emit(encoded)
+}
