@@ -75,12 +75,8 @@ func (f *reportFlags) check(paths []string, wantsPage bool) error {
 		return usagef("--diff cannot be --per-thread, as threads differ from run to run: choose some with --thread")
 	case len(f.bases) == 0 && f.failAbove.given:
 		return usagef("--fail-above needs a profile to compare with: add --diff BASE")
-	case len(f.bases) == 0 && len(paths) > 1:
-		return usagef("report takes one FILE, not %d", len(paths))
-	case slices.Contains(paths, "-") && slices.Contains(f.bases, "-"):
-		return usagef("only one of the two profiles can be standard input")
 	}
-	if _, err := f.in.check("report", paths[:1]); err != nil {
+	if err := f.in.checkAll("report", inputs); err != nil {
 		return err
 	}
 	if wantsPage {
@@ -103,7 +99,7 @@ func checkPage(page string, inputs []string) error {
 
 func (f *reportFlags) makeReport(paths []string) (*report.Report, error) {
 	if len(f.bases) == 0 {
-		p, err := f.in.load(paths[0])
+		p, err := f.in.load(paths...)
 		if err != nil {
 			return nil, err
 		}

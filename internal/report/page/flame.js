@@ -85,9 +85,11 @@ class Flame {
     return (module.startsWith('[kernel') ? 200 : 8 + hash(family) % 5 * 12) + hash(name) % 10;
   }
 
-  box(n, href, wide) {
+  box(n, href, width) {
     const label = n === 0 ? 'All' : this.part.labels[this.functions[n]];
-    const box = element('a', { class: 'box', href, tabindex: -1, 'data-node': n, 'aria-label': label }, wide ? label : '');
+    // A box is cut at its end, so a narrow one drops the directories of a Go or Java package.
+    const text = width < 7 * label.length ? label.replace(/^[\w./-]*\/(?=\w)/, '') : label;
+    const box = element('a', { class: 'box', href, tabindex: -1, 'data-node': n, 'aria-label': label }, width > 28 ? text : '');
     box.classList.toggle('found', Boolean(this.found?.[this.functions[n]]));
     if (this.baseTotals || this.hasNegatives) {
       const change = this.change(n);
@@ -114,7 +116,7 @@ class Flame {
     };
     const left = (n) => (this.starts[n] - this.starts[zoom]) * scale;
     const addNode = (n, x, w) => place(this.depths[n], x, w, () => {
-      const box = this.box(n, link(n), w > 28);
+      const box = this.box(n, link(n), w);
       box.classList.toggle('above', n < zoom || n === 0);
       return box;
     });

@@ -73,7 +73,7 @@ function showPart() {
   byID('widths').hidden = !part.diff;
   byID('pointed').textContent = part.diff || part.graph.hasNegatives ? 'Red has grown, and blue has shrunk' : 'Click a box to zoom in';
   const counts = [part.total, part.diff?.baseTotal ?? 0, ...part.selves.slice(0, 2000), ...part.selves.slice(-100)];
-  document.body.style.setProperty('--count', `${Math.max(7, ...counts.map((n) => count(n).length + 1))}ch`);
+  document.body.style.setProperty('--count', `${9 * Math.max(6, ...counts.map((n) => count(n).length))}px`);
 }
 
 const isFound = (f) => !part.graph.found || part.graph.found[f] === 1;
