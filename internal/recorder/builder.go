@@ -50,8 +50,9 @@ func (b *Builder) Sample(s *perfevent.Sample) {
 		b.wake(s)
 	case s.PID == idlePID && b.options.WithoutIdle:
 	case s.AtSwitch():
-		th := b.tasks.thread(s.Origin)
-		b.stacks.unwind(&th.leavingFrom, th.process, s)
+		if th := b.tasks.running(s.PID, s.TID); th != nil {
+			b.stacks.unwind(&th.leavingFrom, th.process, s)
+		}
 	case !b.Paused():
 		b.addSample(s)
 	}
@@ -62,7 +63,10 @@ func (b *Builder) addSample(s *perfevent.Sample) {
 	if m == nil {
 		return
 	}
-	th, t := b.tasks.thread(s.Origin), b.epoch.since(s.Time)
+	th, t := b.tasks.sampled(s), b.epoch.since(s.Time)
+	if th.ended { // nothing is left of its user stack
+		s = &perfevent.Sample{Origin: s.Origin, Event: s.Event, Period: s.Period, Chain: s.Kernel, Kernel: s.Kernel}
+	}
 	proc := th.process
 	proc.hasRun = true
 	b.timeline.advance(t)

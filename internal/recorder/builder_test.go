@@ -11,13 +11,13 @@ import (
 	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
-// clockEvent is cpu-clock, once a millisecond, with callchains.
-var clockEvent = perfevent.ParseEvent([]byte{0: 1, 16: 0x40, 17: 0x42, 18: 0x0f, 24: 1 << 5, 47: 0})
+// chainEvent is cpu-clock, once a millisecond, with callchains.
+var chainEvent = perfevent.ParseEvent([]byte{0: 1, 16: 0x40, 17: 0x42, 18: 0x0f, 24: 1 << 5, 47: 0})
 
 // These are orders of events that a test cannot make the kernel produce at will.
 func TestBuilderFollowsAwkwardLives(t *testing.T) {
 	var warnings []string
-	b, err := New(code.Past{}, Options{Events: []*perfevent.Event{clockEvent}, Warn: func(w Warning) { warnings = append(warnings, w.Text) }})
+	b, err := New(code.Past{}, Options{Events: []*perfevent.Event{chainEvent}, Warn: func(w Warning) { warnings = append(warnings, w.Text) }})
 	testenv.Must(t, err)
 	var now int64
 	at := func(pid, tid int) perfevent.Origin {
@@ -25,7 +25,7 @@ func TestBuilderFollowsAwkwardLives(t *testing.T) {
 		return perfevent.Origin{PID: pid, TID: tid, Time: now}
 	}
 	sample := func(pid, tid int, user ...uint64) {
-		b.Sample(&perfevent.Sample{Origin: at(pid, tid), Event: clockEvent, Chain: user, User: user})
+		b.Sample(&perfevent.Sample{Origin: at(pid, tid), Event: chainEvent, Chain: user, User: user})
 	}
 	fork := func(pid, tid int) { b.Fork(&perfevent.Task{Origin: at(pid, tid), ParentPID: 1, ParentTID: 1}) }
 
@@ -55,7 +55,7 @@ func TestBuilderFollowsAwkwardLives(t *testing.T) {
 		"parent 1 true map[[truncated];0x5020;0x2010:1]", "parent 3 true map[[truncated];0x5030:1]",
 		"parent 2 true map[[truncated];0x5010:1]", "parent 2 false map[[truncated];0x5020:1]", "next 1 false map[[truncated];0x1030:1]",
 	})
-	if len(warnings) != 2 || !strings.Contains(warnings[0], "missing in lib.so:") || !strings.Contains(warnings[1], "JIT code") {
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "missing in lib.so:") {
 		t.Errorf("warnings: %q", warnings)
 	}
 	profiletest.JSON(t, p)

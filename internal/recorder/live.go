@@ -63,7 +63,9 @@ func (b *Builder) Waiting(w Waiter) {
 }
 
 // Follows reports whether a process is running, or has only just ended.
-func (b *Builder) Follows(pid int) bool { return b.tasks.processes[pid] != nil }
+func (b *Builder) Follows(pid int) bool {
+	return b.tasks.processes[pid] != nil || b.tasks.exits.find(pid, b.census.tick) != nil
+}
 
 // Tick tells the Builder that it has had all the records up to now. It moves the
 // window on, which an idle process has no samples for, and releases files.

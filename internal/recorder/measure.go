@@ -14,8 +14,8 @@ type measure struct {
 	// sampleType is zero for the plain samples of a recording that has only a clock.
 	sampleType profile.SampleType
 	period     profile.Period
-	// byPeriod says that a sample weighs the occurrences that it stands for, and not 1.
-	byPeriod bool
+	// perWeight is how much of a sample's period makes a weight of 1. If it is 0, each sample weighs 1.
+	perWeight float64
 	// interval is the CPU time between samples, or 0 if they go by something else.
 	interval time.Duration
 	// isClock says that the interval is exact, and not only what the kernel aims at.
@@ -75,10 +75,14 @@ func measureOf(e *perfevent.Event, name string) *measure {
 	if m.isClock || !e.HasPeriods() {
 		m.sampleType = profile.SampleType{Name: name, Unit: plainSamples.Name}
 	} else {
-		m.sampleType, m.byPeriod = profile.SampleType{Name: name, Unit: plainSamples.Unit}, true
+		m.sampleType = profile.SampleType{Name: name, Unit: plainSamples.Unit}
+		if e.IsClock() { // it is only read when another event is sampled
+			m.sampleType.Unit = cpuTime.Unit
+		}
+		m.perWeight = m.sampleType.PerWeight()
 		m.period = profile.Period{Amount: e.FixedPeriod(), Type: m.sampleType}
 	}
-	if m.interval > 0 && !m.byPeriod {
+	if m.interval > 0 && m.perWeight == 0 {
 		m.period = profile.Period{Amount: int64(m.interval), Type: cpuTime}
 	}
 	return m

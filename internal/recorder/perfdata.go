@@ -1,34 +1,22 @@
 package recorder
 
 import (
-	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/perf/perfdata"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
-	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/profile"
 )
 
 // Convert makes a profile of a perf.data that was written at the given time. warn
 // may be nil. Even with an error, the Result holds what came before it.
 func Convert(f *perfdata.File, written time.Time, preferences Preferences, warn func(Warning)) (Result, error) {
-	goarch := archOf(f)
-	options := Options{Profile: describeRecording(f), GOARCH: goarch, Preferences: preferences, Warn: warn}
-	for _, e := range f.Events {
-		options.Switches = options.Switches || e.HasSwitches()
-		if e.Samples() {
-			options.Events = append(options.Events, e)
-			options.Profile.Interval = cmp.Or(options.Profile.Interval, e.Interval())
-		}
-	}
-	host := code.Past{BuildIDs: f.BuildIDs, Written: written, Release: f.Release, Monotonic: slices.ContainsFunc(f.Events, (*perfevent.Event).IsMonotonic)}
-	b, err := New(host, options)
+	options := optionsOf(f)
+	options.Preferences, options.Warn = preferences, warn
+	b, err := New(hostOf(f, written), options)
 	if err != nil {
 		return Result{}, err
 	}
@@ -37,7 +25,7 @@ func Convert(f *perfdata.File, written time.Time, preferences Preferences, warn 
 		b.options.Warn(Warning{Kind: NoTimes, Text: "the samples have no times, so they are all at 0: record with perf record -T"})
 	}
 	r := &replay{Builder: b}
-	err = f.Replay(r, perfevent.RegisterMask(goarch))
+	err = f.Replay(r, perfevent.RegisterMask(options.GOARCH))
 	if doubtful := b.timeline.latest - r.wholeUntil; b.tasks.mayMissExecs && doubtful > 0 {
 		err = fmt.Errorf("%w, and its last %v may lack some CPUs' samples and libraries", err, doubtful.Round(time.Millisecond))
 	}
@@ -46,7 +34,31 @@ func Convert(f *perfdata.File, written time.Time, preferences Preferences, warn 
 		o.Start = f.ClockZero.Add(time.Duration(b.epoch))
 		result.Profile.SetOptions(o)
 	}
+	for _, n := range notesOn(f) {
+		result.Profile.AddNote(n)
+	}
 	return result, err
+}
+
+// notesOn says what the profile of a file lacks.
+func notesOn(f *perfdata.File) (notes []profile.Note) {
+	add := func(count uint64, topic, format string) {
+		if count > 0 {
+			notes = append(notes, profile.Note{Topic: topic, Text: fmt.Sprintf(format, count)})
+		}
+	}
+	o := f.Omissions()
+	add(o.Lost, "Lost events", "perf lost %d events, so some stacks may be missing or lack names")
+	add(uint64(o.Throttled), "Throttling", "the kernel paused sampling %d times because the rate was too high, so the busiest stretches count too little")
+	add(o.Strays, "Unknown events", "%d samples are left out, as they belong to none of the file's events")
+	add(o.Deferred, "Deferred stacks", "%d samples lack their user stacks: record with --call-graph fp, without defer")
+	if o.Traces > 0 {
+		notes = append(notes, profile.Note{Topic: "Hardware trace", Text: "the hardware trace is left out: perf inject --itrace makes samples of it"})
+	}
+	if slices.ContainsFunc(f.Events, func(e *perfevent.Event) bool { return strings.HasPrefix(e.Name, "offcpu-time") }) {
+		notes = append(notes, profile.Note{Topic: "Time off the CPU", Text: "the samples of perf record --off-cpu are left out"})
+	}
+	return notes
 }
 
 // A replay is the perfdata.Handler of a Builder.
@@ -56,21 +68,3 @@ type replay struct {
 }
 
 func (r *replay) Incomplete() { r.tasks.mayMissExecs, r.wholeUntil = true, r.timeline.latest }
-
-// archOf returns the GOARCH of a recording, or "" if we cannot unwind its stacks.
-// One that does not say is taken to be of this machine.
-func archOf(f *perfdata.File) string {
-	_, machine := code.Uname()
-	return map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[cmp.Or(f.Arch, machine)]
-}
-
-func describeRecording(f *perfdata.File) profile.Options {
-	o := profile.Options{
-		Product: "perf.data", ImportedFrom: "perf.data", OS: strings.TrimSpace("Linux " + f.Release),
-		CPU: f.CPU, LogicalCPUs: f.CPUs, CommandLine: escape.ShellWords(f.CommandLine...),
-	}
-	if i := slices.Index(f.CommandLine, "--"); i >= 0 && i+1 < len(f.CommandLine) {
-		o.Product = path.Base(f.CommandLine[i+1])
-	}
-	return o
-}

@@ -85,8 +85,9 @@ type tasks struct {
 
 	processes map[int]*process // those that are running, by pid
 	byTID     map[int]*thread  // likewise
-	last      *thread          // of the latest record, or nil
-	root      *thread          // the first one heard of
+	exits     exits
+	last      *thread // of the latest record, or nil
+	root      *thread // the first one heard of
 	serials   uint64
 	// mayMissExecs says that any record may be missing, without a word.
 	mayMissExecs bool
@@ -122,6 +123,23 @@ func (ts *tasks) thread(o perfevent.Origin) *thread {
 	proc.threads[o.TID], ts.byTID[o.TID] = th, th
 	if ts.root == nil {
 		ts.root = th
+	}
+	return th
+}
+
+// sampled is thread for a sample, which may be of one that is on its way out.
+func (ts *tasks) sampled(s *perfevent.Sample) *thread {
+	if th := ts.running(s.PID, s.TID); th != nil {
+		return th
+	}
+	t := ts.epoch.since(s.Time)
+	th := ts.exits.find(s.TID, t)
+	if th == nil || th.process.pid != s.PID || len(s.Kernel) == 0 {
+		return ts.thread(s.Origin)
+	}
+	th.end = max(th.end, t)
+	if th.process.ended {
+		th.process.end = max(th.process.end, t)
 	}
 	return th
 }
@@ -195,6 +213,7 @@ func (ts *tasks) exit(o perfevent.Origin) {
 	t := ts.epoch.since(o.Time)
 	if th := proc.threads[o.TID]; th != nil {
 		ts.endThread(th, t)
+		ts.exits.add(th)
 	}
 	if len(proc.threads) == 0 {
 		ts.endProcess(proc, t)

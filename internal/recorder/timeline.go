@@ -38,8 +38,8 @@ func (tl *timeline) track(th *thread, m *measure) *profile.Thread {
 func (tl *timeline) addSample(th *thread, m *measure, track *profile.Thread, t time.Duration, s *perfevent.Sample, stack profile.Stack) {
 	tl.latest = max(tl.latest, t)
 	weight, cpu := 1.0, time.Duration(0)
-	if m.byPeriod {
-		weight = float64(s.Period)
+	if m.perWeight != 0 {
+		weight = float64(s.Period) / m.perWeight
 	}
 	if m == tl.measures.timer {
 		cpu = tl.cpuOfSample(th, t)
@@ -53,7 +53,7 @@ func (tl *timeline) cpuOfSample(th *thread, t time.Duration) time.Duration {
 	switch {
 	case th.process.pid == idlePID:
 		return 0
-	case tl.switches:
+	case tl.switches && !th.ended:
 		tl.addUnsampled(th, t)
 		return th.clock.sample(t, timer)
 	case timer.isClock:
@@ -175,6 +175,9 @@ func (tl *timeline) catchUp(t time.Duration) {
 func (tl *timeline) restart(t time.Duration) {
 	for _, th := range tl.tasks.byTID {
 		th.clock.restart(t)
+		if !tl.wall { // its switches may have gone unrecorded
+			th.clock.state = unknown
+		}
 	}
 }
 

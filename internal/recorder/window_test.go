@@ -7,46 +7,10 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
-	"github.com/fxprof/fxprof/internal/recorder/code"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
 )
-
-// A script gives a Builder one record each millisecond.
-type script struct {
-	*Builder
-	now int64
-}
-
-func newScript(t *testing.T, preferences Preferences) *script {
-	b, err := New(code.Past{}, Options{Epoch: 1, Events: []*perfevent.Event{clockEvent}, Switches: true, Preferences: preferences})
-	testenv.Must(t, err)
-	s := &script{b, 1}
-	s.Comm(&perfevent.Comm{Origin: perfevent.Origin{PID: 1, TID: 1}, Name: "shell", Exec: true})
-	return s
-}
-
-func (s *script) at(pid int) perfevent.Origin {
-	s.now += 1e6
-	return perfevent.Origin{PID: pid, TID: pid, Time: s.now}
-}
-
-func (s *script) samples(pid, n int) {
-	for range n {
-		chain := []uint64{0x1000 + uint64(s.now/1e6)%0x10000}
-		s.Sample(&perfevent.Sample{Origin: s.at(pid), Event: clockEvent, Chain: chain, User: chain})
-	}
-}
-
-func tracks(t *testing.T, p *profile.Profile) (all []string) {
-	profiletest.JSON(t, p)
-	for th := range p.Threads() {
-		_, ended := th.End()
-		all = append(all, fmt.Sprint(th.Name(), " ", th.SampleCount(), " ", ended))
-	}
-	return all
-}
 
 func TestTracksJoinAcrossSaves(t *testing.T) {
 	s := newScript(t, Preferences{})

@@ -14,7 +14,8 @@ import (
 func (s *source) readPerfData(r io.Reader) (*profile.Profile, error) {
 	if perfdata.IsPipe(s.start) {
 		return s.convertPerfData(perfdata.OpenPipe(r))
-	} else if s.inPlace != nil {
+	}
+	if s.inPlace != nil {
 		return s.convertPerfData(perfdata.Open(s.inPlace))
 	}
 	// The build ids that its first records need are at its end.
@@ -44,10 +45,7 @@ func (s *source) convertPerfData(f *perfdata.File, err error) (*profile.Profile,
 		}
 	}
 	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Explain: s.Explain}, warn)
-	if result.Lost > 0 {
-		result.Profile.AddNote(profile.Note{Topic: "Lost events", Text: fmt.Sprintf("perf lost %d events, so some stacks may be missing or lack names", result.Lost)})
-	}
-	if err != nil && len(result.Profile.SampleGroups()) == 0 {
+	if err != nil && (result.Profile == nil || len(result.Profile.SampleGroups()) == 0) {
 		return nil, fmt.Errorf("perf.data: %w, before its first sample", err)
 	}
 	return result.Profile, err

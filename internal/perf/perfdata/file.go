@@ -45,6 +45,7 @@ type File struct {
 	decoder perfevent.Decoder
 	byID    map[uint64]*perfevent.Event
 	ids     int // how many were listed
+	traces  int
 	records *splitter
 	size    int64 // that the records should have, or 0 if it is not known
 }

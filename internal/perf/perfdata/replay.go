@@ -36,6 +36,7 @@ func (f *File) describe(record []byte) error {
 	case recordTracingData:
 		return f.records.skip(uint64(s.U32()))
 	case recordAuxTrace:
+		f.traces++
 		return f.records.skip(s.U64())
 	case recordBuildID:
 		f.addBuildID(record)
@@ -77,8 +78,20 @@ func (f *File) Replay(h Handler, registers uint64) error {
 	return cmp.Or(err, r.sorter.finish())
 }
 
-// Strays returns how many samples Replay left out because their ids are those of no event.
-func (f *File) Strays() uint64 { return f.decoder.Strays }
+// Omissions count what the kernel, perf or Replay has left out.
+type Omissions struct {
+	Lost      uint64 // records of any kind
+	Throttled int    // how often the kernel paused an event for firing too often
+	Strays    uint64 // samples whose ids are those of no event
+	Deferred  uint64 // samples whose user stacks are in later records
+	Traces    int    // pieces of a hardware trace
+}
+
+// Omissions is for after Replay.
+func (f *File) Omissions() Omissions {
+	d := &f.decoder
+	return Omissions{Lost: max(d.Lost, d.Dropped), Throttled: d.Throttled, Strays: d.Strays, Deferred: d.Deferred, Traces: f.traces}
+}
 
 // A replay is also the io.Reader of the compressed data. That is one zstd stream
 // in many records, with plain ones in between, which Read handles as it meets them.

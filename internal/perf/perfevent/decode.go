@@ -17,6 +17,7 @@ const (
 	recordFork          = 7
 	recordSample        = 9
 	recordMmap2         = 10
+	recordLostSamples   = 13
 	recordSwitch        = 14
 	recordSwitchCPUWide = 15
 )
@@ -30,6 +31,7 @@ const (
 	miscMmapBuildID = 1 << 14
 	miscSwitchOut   = 1 << 13
 	miscPreempted   = 1 << 14
+	miscFiltered    = 1 << 15 // samples that were not lost, but dropped by the user's BPF filter
 	miscMadeUpFork  = 1 << 13 // by perf, for a thread that was already there
 )
 
@@ -49,13 +51,18 @@ type Decoder struct {
 	Lost      uint64 // records, in all
 	Throttled int    // how often the kernel has paused an event for firing too often
 	Strays    uint64 // samples whose id is that of no event
+	Deferred  uint64 // samples whose user stack is in a later record, which is not read
+	// Dropped counts the samples that the hardware has dropped. Since 6.1, perf
+	// also repeats at the end of a file, in the same way, all that was lost.
+	Dropped uint64
 
-	first  *Event
-	stray  *Event // has the layout of first, and makes no samples
-	many   bool   // there is another event than first
-	byID   map[uint64]*Event
-	last   *Event // records of one id come in runs
-	lastID uint64
+	first   *Event
+	stray   *Event // has the layout of first, and stands for an id that is not known
+	many    bool   // there is another event than first
+	byID    map[uint64]*Event
+	last    *Event // records of one id come in runs
+	lastID  uint64
+	counted map[counterKey]uint64 // by the latest sample that read each counter
 
 	// The frequent records are reused, so that they allocate nothing.
 	sample Sample
@@ -67,7 +74,6 @@ type Decoder struct {
 func (d *Decoder) AddEvent(e *Event, ids ...uint64) {
 	if d.first == nil {
 		stray := *e
-		stray.period = 0
 		d.first, d.stray, d.byID = e, &stray, map[uint64]*Event{}
 	}
 	d.many = d.many || e != d.first
@@ -134,7 +140,7 @@ func (d *Decoder) DecodeAs(record []byte, event *Event, stamp Stamp) error {
 		d.sample.Origin, d.sample.Event = origin, event
 		d.sample.decode(&f, misc, d.Registers)
 		if !f.Short {
-			d.Handler.Sample(&d.sample)
+			d.deliver(&d.sample)
 		}
 	case recordSwitch, recordSwitchCPUWide:
 		d.change = Switch{Origin: origin, Out: misc&miscSwitchOut != 0, Preempted: misc&miscPreempted != 0}
@@ -165,6 +171,10 @@ func (d *Decoder) DecodeAs(record []byte, event *Event, stamp Stamp) error {
 		if count := f.U64(); !f.Short {
 			d.lose(&Lost{Time: origin.Time, Count: count})
 		}
+	case recordLostSamples:
+		if count := f.U64(); misc&miscFiltered == 0 {
+			d.Dropped += count
+		}
 	case recordThrottle:
 		d.Throttled++
 	}
@@ -172,6 +182,17 @@ func (d *Decoder) DecodeAs(record []byte, event *Event, stamp Stamp) error {
 		return cutShort(record)
 	}
 	return nil
+}
+
+func (d *Decoder) deliver(s *Sample) {
+	if s.deferred {
+		d.Deferred++
+	}
+	if len(s.counts) > 0 {
+		d.deliverCounts(s)
+	} else {
+		d.Handler.Sample(s)
+	}
 }
 
 func (d *Decoder) lose(l *Lost) {

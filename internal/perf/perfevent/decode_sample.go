@@ -9,9 +9,10 @@ import (
 
 // Markers in a callchain, which say whose addresses follow.
 const (
-	contextKernel = 1<<64 - 128
-	contextUser   = 1<<64 - 512
-	firstContext  = 1<<64 - 4095
+	contextKernel   = 1<<64 - 128
+	contextUser     = 1<<64 - 512
+	contextDeferred = 1<<64 - 640 // the user's part comes in a later record
+	firstContext    = 1<<64 - 4095
 )
 
 // decode reads the fields of s.Event. Those after the user stack are of no use to us.
@@ -30,8 +31,9 @@ func (s *Sample) decode(f *bytescan.Scanner, misc uint16, wantedRegisters uint64
 	if e.fields&samplePeriod == 0 && e.HasPeriods() {
 		s.Period = e.period
 	}
+	s.counts = s.counts[:0]
 	if e.fields&sampleRead != 0 {
-		skipCounts(f, e.readFormat)
+		s.counts = appendCounts(s.counts, f, e.readFormat)
 	}
 	s.setChain(words(f, optional(sampleCallchain)))
 	if e.fields&sampleRaw != 0 {
@@ -51,7 +53,7 @@ func (s *Sample) decode(f *bytescan.Scanner, misc uint16, wantedRegisters uint64
 		canUnwind := s.Stack != nil && wantedRegisters != 0 && s.RegisterMask == wantedRegisters
 		s.keepLeaf(ip, misc&miscMode, canUnwind)
 	}
-	s.UserUnknown = abi != abiNone && len(s.User) == 0 && len(s.Registers) == 0
+	s.UserUnknown = (abi != abiNone || s.deferred) && len(s.User) == 0 && len(s.Registers) == 0
 }
 
 // keepLeaf puts the instruction pointer in a chain that lacks it: one that was not
@@ -81,7 +83,7 @@ func words(f *bytescan.Scanner, n uint64) []byte { return f.Bytes(8 * min(n, max
 
 func (s *Sample) setChain(raw []byte) {
 	chain := slices.Grow(s.Chain[:0], len(raw)/8)[:len(raw)/8]
-	s.Chain, s.Kernel, s.User = chain, nil, nil
+	s.Chain, s.Kernel, s.User, s.deferred = chain, nil, nil, false
 	end := len(chain)
 	for i := end - 1; i >= 0; i-- {
 		word := le.Uint64(raw[8*i:])
@@ -89,10 +91,13 @@ func (s *Sample) setChain(raw []byte) {
 		if word < firstContext {
 			continue
 		}
-		if word == contextKernel {
+		switch word {
+		case contextKernel:
 			s.Kernel = chain[i+1 : end]
-		} else if word == contextUser {
+		case contextUser:
 			s.User = chain[i+1 : end]
+		case contextDeferred:
+			s.deferred = true
 		}
 		end = i
 	}
@@ -117,15 +122,6 @@ func (s *Sample) setRegisters(f *bytescan.Scanner, abi, wanted uint64) {
 			s.Registers = append(s.Registers, le.Uint64(raw))
 		}
 	}
-}
-
-func skipCounts(f *bytescan.Scanner, format uint64) {
-	const times, idAndLost, group = 1<<0 | 1<<1, 1<<2 | 1<<4, 1 << 3
-	n := uint64(1)
-	if format&group != 0 {
-		n = min(f.U64(), maxRecord)
-	}
-	words(f, uint64(bits.OnesCount64(format&times))+n*uint64(1+bits.OnesCount64(format&idAndLost)))
 }
 
 func skipBranches(f *bytescan.Scanner, branchType uint64) {

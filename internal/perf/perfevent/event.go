@@ -32,6 +32,7 @@ const (
 
 // Bits of the flags of a perf_event_attr.
 const (
+	attrInherit       = 1 << 1
 	attrExcludeUser   = 1 << 4
 	attrExcludeKernel = 1 << 5
 	attrExcludeHV     = 1 << 6
@@ -60,15 +61,12 @@ type Event struct {
 
 	counter counter
 	// coreKind is not 0 if the event counts on only one kind of a hybrid CPU's cores.
-	coreKind uint32
-	period   uint64 // or samples a second, with attrFreq
-	flags    uint64
-	clockID  uint32
-	// atSwitches marks our own event that samples a thread as it leaves its CPU.
-	atSwitches bool
-	// wokenAt is not 0 for our own event that samples a thread as it wakes another.
-	// It is where the other's tid is in the tracepoint's data.
-	wokenAt uint64
+	coreKind   uint32
+	period     uint64 // or samples a second, with attrFreq
+	flags      uint64
+	clockID    uint32
+	atSwitches bool   // see AsLeaving
+	wokenAt    uint64 // see AsWaking
 
 	fields     uint64 // in a sample
 	stamped    uint64 // those at the end of any other record
@@ -124,8 +122,26 @@ func (e *Event) Modifiers() string {
 	return ":" + letters
 }
 
+// AsLeaving marks the event as our own that samples a thread as it leaves its CPU.
+func (e *Event) AsLeaving() *Event {
+	e.atSwitches = true
+	return e
+}
+
+// AsWaking marks the event as our own that samples a thread as it wakes another.
+// wokenAt is where the other's tid is in the tracepoint's data.
+func (e *Event) AsWaking(wokenAt uint64) *Event {
+	e.wokenAt = wokenAt
+	return e
+}
+
 // Samples is false for an event that only carries other records, or a BPF program's own data.
-func (e *Event) Samples() bool { return e.counter != dummy && e.counter != bpfOutput && e.period != 0 }
+func (e *Event) Samples() bool {
+	return e.counter != dummy && e.counter != bpfOutput && (e.period != 0 || e.readsCounts())
+}
+
+// readsCounts is also true for the members of a group that only its leader samples.
+func (e *Event) readsCounts() bool { return e.fields&sampleRead != 0 && e.readFormat&formatID != 0 }
 
 // HasTimes reports whether samples say when they were taken.
 func (e *Event) HasTimes() bool { return e.fields&sampleTime != 0 }
@@ -134,7 +150,9 @@ func (e *Event) HasTimes() bool { return e.fields&sampleTime != 0 }
 func (e *Event) HasStacks() bool { return e.fields&(sampleCallchain|sampleStackUser) != 0 }
 
 // HasPeriods reports whether it is known how many events each sample stands for.
-func (e *Event) HasPeriods() bool { return e.fields&samplePeriod != 0 || e.flags&attrFreq == 0 }
+func (e *Event) HasPeriods() bool {
+	return e.fields&samplePeriod != 0 || e.flags&attrFreq == 0 || e.readsCounts()
+}
 
 // HasSwitches reports whether the event brings a Switch when a thread gets or leaves a CPU.
 func (e *Event) HasSwitches() bool { return e.flags&attrContextSwitch != 0 }

@@ -40,6 +40,9 @@ type Sample struct {
 	Woken int
 	// InInterrupt says that an interrupt wakes it, and the sampled thread only happened to be running.
 	InInterrupt bool
+
+	counts   []count
+	deferred bool
 }
 
 // AtSwitch reports whether the sample was taken because the thread is leaving

@@ -1,0 +1,114 @@
+package perfdata_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// Fields of a sample, flags of an event, and markers in a callchain.
+const (
+	ip, tid, stamp, read, chain, id, period, registers, stack = 1 << 0, 1 << 1, 1 << 2, 1 << 4, 1 << 5, 1 << 6, 1 << 8, 1 << 12, 1 << 13
+
+	inherit, frequency     = 1 << 1, 1 << 10
+	inKernel, userDeferred = 1<<64 - 128, 1<<64 - 640
+)
+
+type event struct{ kind, config, period, fields, readFormat, flags, registers uint64 }
+
+func (e event) record(ids ...uint64) []byte {
+	return record(64, 0, words(e.kind|96<<32, e.config, e.period, e.fields, e.readFormat, e.flags, 0, 0, 0, 0, e.registers, 0), words(ids...))
+}
+
+func pipe(t *testing.T, records ...[]byte) *profile.Profile {
+	p, err := convert(slices.Concat([]byte("PERFILE2"), words(16), slices.Concat(records...)))
+	testenv.Must(t, err)
+	profiletest.JSON(t, p)
+	return p
+}
+
+func arch(name string) []byte {
+	return record(80, 0, words(6), []byte(fmt.Sprintf("\x0c\x00\x00\x00%s%s", name, make([]byte, 12-len(name)))))
+}
+
+func byType(p *profile.Profile) map[string]map[string]float64 {
+	all := map[string]map[string]float64{}
+	for _, g := range p.SampleGroups() {
+		all[g.Name+"/"+g.Unit] = profiletest.Weights(p, g.Threads...)
+	}
+	return all
+}
+
+func topics(p *profile.Profile) (all []string) {
+	for n := range p.Notes() {
+		all = append(all, n.Topic+": "+strings.Join(strings.Fields(n.Text)[:3], " "))
+	}
+	return all
+}
+
+func TestCyclesWeighTheirPeriods(t *testing.T) {
+	const fields = ip | tid | stamp | id | period
+	onCores := func(pmu, id uint64) []byte {
+		return event{config: pmu << 32, period: 4000, fields: fields, flags: frequency}.record(id)
+	}
+	sample := func(address, time, id, period uint64) []byte {
+		return record(9, 2, words(address, task, time, id, period))
+	}
+	p := pipe(t, onCores(4, 1), onCores(8, 2), sample(0xa, 1000, 1, 1), sample(0xa, 2000, 1, 9), sample(0xb, 3e5, 2, 900_000), sample(0xb, 6e5, 3, 5))
+	testenv.Equal(t, "weights", byType(p), map[string]map[string]float64{"cycles/count": {"0xa": 10, "0xb": 900_000}})
+	testenv.Equal(t, "threads", len(profiletest.Threads(p)), 1)
+	testenv.Equal(t, "notes", topics(p), []string{"Unknown events: 1 samples are"})
+}
+
+func TestEachThreadOfAGroupHasItsOwnCounts(t *testing.T) {
+	const groupWithIDsAndTime = 1<<3 | 1<<2 | 1<<0
+	leader := event{kind: 1, config: 2, period: 10, fields: ip | tid | stamp | id | read, readFormat: groupWithIDsAndTime, flags: inherit}
+	member := leader
+	member.config, member.period = 1, 0
+	sample := func(address, thread, faults, nanoseconds uint64) []byte {
+		return record(9, 2, words(address, 7|thread<<32, address, 1, 2, 0, faults, 1, nanoseconds, 2))
+	}
+	p := pipe(t, leader.record(1), member.record(2), sample(0xa, 7, 10, 3e6), sample(0xb, 8, 10, 1e6), sample(0xc, 7, 20, 3e6))
+	testenv.Equal(t, "weights", byType(p), map[string]map[string]float64{
+		"page-faults/count": {"0xa": 10, "0xb": 10, "0xc": 10}, "task-clock/nanoseconds": {"0xa": 3, "0xb": 1},
+	})
+}
+
+func TestASampleThatCannotBeUnwoundKeepsItsLeaf(t *testing.T) {
+	const abiNone, abi32, abi64 = 0, 1, 2
+	for name, c := range map[string]struct {
+		arch      string
+		mask      uint64
+		registers []uint64 // after their ABI
+	}{
+		"another architecture": {"riscv64", 0b111, []uint64{abi64, 0x1010, 0, 0}},
+		"32-bit arm":           {"armv7l", 0b11, []uint64{abi32, 0, 0}},
+		"a 32-bit process":     {"x86_64", 0x1c0, []uint64{abi32, 0, 0x7000, 0x1010}},
+		"few registers":        {"x86_64", 0x180, []uint64{abi64, 0x7000, 0x1010}},
+		"no program counter":   {"x86_64", 0xc0, []uint64{abi64, 0, 0x7000}},
+		"no registers":         {"aarch64", 1<<33 - 1, []uint64{abiNone}},
+	} {
+		e := event{kind: 1, period: 1e6, fields: ip | tid | stamp | chain | registers | stack, registers: c.mask}
+		p := pipe(t, e.record(), arch(c.arch), record(1, 2, words(task, 0x1000, 0x1000, 0), []byte("/no/lib\x00")),
+			record(9, 2, words(0x1010, task, 1e6, 0), words(c.registers...), words(16, 0, 0, 16)))
+		testenv.Equal(t, name, profiletest.Weights(p), map[string]float64{"[truncated];0x10": 1})
+	}
+}
+
+func TestWhatIsLeftOutIsSaid(t *testing.T) {
+	const guestKernel, filtered = 4, 1 << 15
+	p := pipe(t, event{kind: 1, period: 1e6, fields: ip | tid | stamp | chain}.record(),
+		record(9, 1, words(0xff10, task, 1e6, 4, inKernel, 0xff10, userDeferred, 1)),
+		record(9, guestKernel, words(0xff10, task, 2e6, 0)),
+		record(2, 0, words(0, 5)), record(13, 0, words(7)), record(13, filtered, words(100)),
+		record(5, 0, words(0, 0, 0)), record(71, 0, words(0, 0, 0, 0, 0)))
+	testenv.Equal(t, "weights", profiletest.Weights(p), map[string]float64{"[truncated];0xff10": 1, "[virtual machine]": 1})
+	testenv.Equal(t, "notes", topics(p), []string{
+		"Lost events: perf lost 7", "Throttling: the kernel paused", "Deferred stacks: 1 samples lack", "Hardware trace: the hardware trace",
+	})
+}

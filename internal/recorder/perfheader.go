@@ -1,0 +1,49 @@
+package recorder
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/fileio/escape"
+	"github.com/fxprof/fxprof/internal/perf/perfdata"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/recorder/code"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// optionsOf returns what the header of a perf.data says about its records.
+func optionsOf(f *perfdata.File) Options {
+	o := Options{Profile: describeRecording(f), GOARCH: archOf(f), Switches: slices.ContainsFunc(f.Events, (*perfevent.Event).HasSwitches)}
+	for _, e := range f.Events {
+		if e.Samples() {
+			o.Events = append(o.Events, e)
+			o.Profile.Interval = cmp.Or(o.Profile.Interval, e.Interval())
+		}
+	}
+	return o
+}
+
+func hostOf(f *perfdata.File, written time.Time) code.Host {
+	return code.Past{BuildIDs: f.BuildIDs, Written: written, Release: f.Release, Monotonic: slices.ContainsFunc(f.Events, (*perfevent.Event).IsMonotonic)}
+}
+
+// archOf returns the GOARCH of a recording, or "" if we cannot unwind its stacks.
+// One that does not say is taken to be of this machine.
+func archOf(f *perfdata.File) string {
+	_, machine := code.Uname()
+	return map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[cmp.Or(f.Arch, machine)]
+}
+
+func describeRecording(f *perfdata.File) profile.Options {
+	o := profile.Options{
+		Product: "perf.data", ImportedFrom: "perf.data", OS: strings.TrimSpace("Linux " + f.Release),
+		CPU: f.CPU, LogicalCPUs: f.CPUs, CommandLine: escape.ShellWords(f.CommandLine...),
+	}
+	if i := slices.Index(f.CommandLine, "--"); i >= 0 && i+1 < len(f.CommandLine) {
+		o.Product = path.Base(f.CommandLine[i+1])
+	}
+	return o
+}
