@@ -3,6 +3,7 @@ package native
 import (
 	"runtime"
 
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/unwind"
 )
 
@@ -29,6 +30,14 @@ type Registers struct {
 	LR         uint64 // the link register of arm64
 
 	all unwind.Registers
+}
+
+// PerfRegisters converts the user registers of a perf_event sample. mask is the event's
+// sample_regs_user, and values has one for each of its bits.
+func PerfRegisters(mask uint64, values []uint64) Registers {
+	var all unwind.Registers
+	perfevent.SetRegisters(&all, runtime.GOARCH, mask, values)
+	return registersOf(all)
 }
 
 func registersOf(all unwind.Registers) Registers {

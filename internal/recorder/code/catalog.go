@@ -37,9 +37,10 @@ type Catalog struct {
 	bolt    *boltOriginal // nil if none was given
 	serials uint64        // counts whatever needs a number of its own
 
-	sweeper sweeper
-	walker  unwind.Walker[*Module]
-	moment  moment
+	copiedBytes int64 // of the files that are held in memory
+	sweeper     sweeper
+	walker      unwind.Walker[*Module]
+	moment      moment
 
 	background sync.WaitGroup
 }

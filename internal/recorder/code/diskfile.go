@@ -1,6 +1,7 @@
 package code
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,11 +11,12 @@ import (
 
 var errReplaced = errors.New("the file was replaced after it was mapped")
 
-// A diskFile is one version of a file. It stays open if there are file descriptors
-// to spare, and is otherwise opened for each read. A nil diskFile never changes.
+// A diskFile is one version of a file. It is copied into memory, or stays open if there
+// are file descriptors to spare, or else is opened for each read. A nil diskFile never changes.
 type diskFile struct {
 	path   string
-	file   *os.File // nil if it is opened for each read
+	file   *os.File // nil unless it stays open
+	copied []byte
 	opened fs.FileInfo
 }
 
@@ -28,18 +30,30 @@ func openDiskFile(path string) (*diskFile, error) {
 		file.Close()
 		return nil, err
 	}
-	return &diskFile{path, file, opened}, nil
+	return &diskFile{path: path, file: file, opened: opened}, nil
 }
 
 // spareDescriptor closes the file if descriptors are running out.
 func (d *diskFile) spareDescriptor() {
-	if isScarce(d.file) {
+	if d.file != nil && isScarce(d.file) {
 		d.file.Close()
 		d.file = nil
 	}
 }
 
+// copyAndClose changes nothing if it cannot read the whole of this version.
+func (d *diskFile) copyAndClose() {
+	data := make([]byte, d.opened.Size())
+	if _, err := d.file.ReadAt(data, 0); err == nil && d.isCurrent() {
+		d.file.Close()
+		d.file, d.copied = nil, data
+	}
+}
+
 func (d *diskFile) ReadAt(p []byte, offset int64) (int, error) {
+	if d.copied != nil {
+		return bytes.NewReader(d.copied).ReadAt(p, offset)
+	}
 	if d.file != nil {
 		return d.file.ReadAt(p, offset)
 	}
@@ -61,8 +75,18 @@ func (d *diskFile) stat() (fs.FileInfo, error) {
 	return os.Stat(d.path)
 }
 
-// unchanged is false once the file has been written over.
-func (d *diskFile) unchanged() bool {
+// isReadable reports whether ReadAt still gives this version.
+func (d *diskFile) isReadable() bool { return d.copiedBytes() > 0 || d.isCurrent() }
+
+func (d *diskFile) copiedBytes() int64 {
+	if d == nil {
+		return 0
+	}
+	return int64(len(d.copied))
+}
+
+// isCurrent is false once the file has been written over.
+func (d *diskFile) isCurrent() bool {
 	if d == nil {
 		return true
 	}
@@ -70,9 +94,9 @@ func (d *diskFile) unchanged() bool {
 	return err == nil && sameVersion(now, d.opened)
 }
 
-// deleted reports whether our descriptor may be all that keeps the file on its disk.
+// deleted reports whether the file is gone, while our descriptor or copy still takes up room.
 func (d *diskFile) deleted() bool {
-	if d == nil || d.file == nil {
+	if d == nil || d.file == nil && d.copied == nil {
 		return false
 	}
 	now, err := d.stat()

@@ -98,7 +98,7 @@ func (f *file) nameLocked(l *lookup) {
 		// If it was never open we had only offsets in the file, which no symbols count from.
 		l.fill(func(i int) symtab.Resolution { return f.released[l.addresses[i]] })
 		l.err = cmp.Or(l.err, f.err)
-	case f.content.unchanged():
+	case f.content.isReadable():
 		l.resolve(f.binary)
 	case l.library.CodeID == (library.CodeID{}) || l.fromFiles(f.search) != nil:
 		// Only a build id can show that another file is a copy of one that has changed.

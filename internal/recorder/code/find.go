@@ -39,7 +39,7 @@ func (c *Catalog) findFile(m *perfevent.Mmap, path string) *file {
 		id = fileID{path: path, compatVDSO: true}
 	}
 	f := c.files[id]
-	if f == nil || host.filesChange() && path != vdsoName && (f.binary == nil || !f.content.unchanged()) {
+	if f == nil || host.filesChange() && path != vdsoName && (f.binary == nil || !f.content.isCurrent()) {
 		if opened := c.openFile(m, id); f == nil || f.binary != nil || opened.binary != nil {
 			f = opened
 			c.files[id] = f
@@ -83,15 +83,23 @@ func (c *Catalog) try(f *file, from candidate, m *perfevent.Mmap) error {
 	if err != nil {
 		return err
 	}
-	root, search := c.hold(from.root), f.search
+	doubt, err := c.identify(content, f.id, m)
+	if err != nil {
+		content.close()
+		return err
+	}
+	search := f.search
+	search.Root = from.root
+	var root *directory
+	if c.options.Host.isInTheWay(content, from, m.PID) {
+		c.copyIfSmall(content)
+	} else {
+		root = c.hold(from.root)
+	}
 	if root != nil {
 		search.Root = root.path
 	}
 	binary, err := f.parse(content, search)
-	doubt, mismatch := c.identify(content, f.id, m)
-	if mismatch != nil {
-		err = mismatch
-	}
 	if err == nil && !f.id.matches(binary.Info().CodeID) {
 		err = errReplaced
 	}
@@ -108,8 +116,17 @@ func (c *Catalog) try(f *file, from candidate, m *perfevent.Mmap) error {
 	}
 	f.adopt(binary)
 	f.content, f.root, f.search = content, root, search
+	c.copiedBytes += content.copiedBytes()
 	content.spareDescriptor()
 	return nil
+}
+
+// copyIfSmall lets go of a file whose descriptor could fill a disk or keep it from being unmounted.
+func (c *Catalog) copyIfSmall(content *diskFile) {
+	const largestCopy, allCopies = 16 << 20, 64 << 20
+	if size := content.opened.Size(); size <= largestCopy && c.copiedBytes+size <= allCopies {
+		content.copyAndClose()
+	}
 }
 
 // identify checks a file for which the kernel gave no build id. It compares only

@@ -16,6 +16,9 @@ type Host interface {
 	candidates(m *perfevent.Mmap, id fileID, symbolDirs []string) []candidate
 	// checkAge judges a file without a build id by when it was last written.
 	checkAge(modified time.Time, m *perfevent.Mmap) (doubt, mismatch error)
+	// isInTheWay reports whether a process, or what started it, may soon want to delete
+	// an open file or unmount its file system.
+	isInTheWay(content *diskFile, from candidate, pid int) bool
 	// filesChange reports whether files may be replaced from one record to the next.
 	filesChange() bool
 	// vdso returns the image that the kernel maps into 64-bit processes, or nil.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
@@ -17,11 +19,14 @@ import (
 
 // Live returns this machine, on which the processes are running. epoch is the
 // moment start on the clock of the records.
-func Live(start time.Time, epoch int64) Host { return live{start, epoch} }
+func Live(start time.Time, epoch int64) Host {
+	return live{start, epoch, sync.OnceValue(lastingMounts)}
+}
 
 type live struct {
-	start time.Time
-	epoch int64
+	start   time.Time
+	epoch   int64
+	lasting func() []uint64
 }
 
 func (h live) wallTime(t int64) time.Time { return h.start.Add(time.Duration(t - h.epoch)) }
@@ -59,6 +64,30 @@ func (h live) checkAge(modified time.Time, m *perfevent.Mmap) (doubt, mismatch e
 		return nil, errReplaced
 	}
 	return nil, nil
+}
+
+// isInTheWay is true of a file that was written during the recording, and of one on
+// a file system that may come and go.
+func (h live) isInTheWay(content *diskFile, from candidate, pid int) bool {
+	if changedAfter(content.opened.ModTime(), h.start) {
+		return true
+	}
+	mount := mountOf(content.path)
+	if slices.Contains(h.lasting(), mount) {
+		return false
+	}
+	// A container's own root goes without being unmounted, unlike that of a chroot.
+	theirs, _ := os.Readlink(procfs.Path(pid, "ns/mnt"))
+	ours, _ := os.Readlink("/proc/self/ns/mnt")
+	return from.root == "" || theirs == ours || mount != mountOf(from.root)
+}
+
+// lastingMounts returns those that nobody would unmount while we run.
+func lastingMounts() (mounts []uint64) {
+	for _, path := range []string{"/", "/usr", "/nix/store", "/home", ".", "/proc/self/exe"} {
+		mounts = append(mounts, mountOf(path))
+	}
+	return mounts
 }
 
 func (h live) jitPlace(pid int, started int64) jitPlace {

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"os"
@@ -24,6 +25,13 @@ func Now() int64 { return perfevent.Now() }
 
 func inodeOf(stat fs.FileInfo) uint64 { return stat.Sys().(*syscall.Stat_t).Ino }
 func linksOf(stat fs.FileInfo) uint64 { return uint64(stat.Sys().(*syscall.Stat_t).Nlink) }
+
+// mountOf identifies the mount that holds a file. Before Linux 5.8 it knows only the device.
+func mountOf(path string) uint64 {
+	var stat unix.Statx_t
+	unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_MNT_ID, &stat) // All that fail count as one mount.
+	return cmp.Or(stat.Mnt_id, unix.Mkdev(stat.Dev_major, stat.Dev_minor))
+}
 
 // generationOf is not known on every file system.
 func generationOf(file *os.File) (generation uint32, known bool) {

@@ -24,3 +24,5 @@ func isScarce(*os.File) bool               { return false }
 type processMemory int
 
 func (processMemory) ReadAt([]byte, int64) (int, error) { return 0, errors.ErrUnsupported }
+
+func mountOf(string) uint64 { return 0 }

@@ -84,6 +84,7 @@ func (h Past) jitPlace(pid int, _ int64) jitPlace {
 	return jitPlace{pid: pid, notAfter: h.Written, monotonic: h.Monotonic}
 }
 
+func (Past) isInTheWay(*diskFile, candidate, int) bool      { return false }
 func (Past) filesChange() bool                              { return false }
 func (Past) language(int) library.Language                  { return "" }
 func (Past) memory(int) io.ReaderAt                         { return nil }

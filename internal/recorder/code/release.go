@@ -124,10 +124,14 @@ func (c *Catalog) release(f *file) {
 	if c.files[f.id] == f {
 		delete(c.files, f.id)
 	}
+	copied := f.content.copiedBytes()
 	c.inBackground(func() {
 		f.keepSampledNames()
 		f.close()
-	}, func() { c.letGo(f.root) })
+	}, func() {
+		c.copiedBytes -= copied
+		c.letGo(f.root)
+	})
 }
 
 // inBackground does work that would keep the rings from being drained, and has the

@@ -48,18 +48,3 @@ func (s *Space) Walk(into *Stack, t int64, user *unwind.State, kernel []uint64) 
 	}
 	*into = Stack{places, end != unwind.Whole, end}
 }
-
-// Unwind is the former Walk.
-func (s *Space) Unwind(into *Stack, t int64, user unwind.Snapshot, kernel []uint64) {
-	state := unwind.State{Stack: user.Stack, Chain: user.Chain}
-	for i, value := range user.Registers {
-		if len(user.Registers) == 17 {
-			state.Registers.Set([]int{0, 3, 2, 1, 4, 5, 6, 7, unwind.PC, 8, 9, 10, 11, 12, 13, 14, 15}[i], value)
-		} else if i == 32 {
-			state.Registers.Set(unwind.PC, value)
-		} else {
-			state.Registers.Set(i, value)
-		}
-	}
-	s.Walk(into, t, &state, kernel)
-}

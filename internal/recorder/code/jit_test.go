@@ -1,0 +1,212 @@
+package code
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/perf/jitdump/dumptest"
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
+	"github.com/fxprof/fxprof/internal/unwind"
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/symtab"
+)
+
+// A scene is a made-up recording of a process that has anonymous code below 4 GiB.
+// Its times are nanoseconds from 1 on.
+type scene struct {
+	*Space
+	profile  *profile.Profile
+	thread   *profile.Thread
+	frames   *Frames
+	warnings []Warning
+}
+
+const scenePID = 1 << 30 // No process has it, so none has left a perf map.
+
+func newScene(t testing.TB, host Past, dump dumptest.Dump, files ...string) *scene {
+	testenv.Linux(t)
+	s := &scene{profile: profile.New(profile.Options{})}
+	s.thread, s.frames = s.profile.AddProcess("vm", scenePID, 0).AddThread("vm", scenePID, 0), NewFrames(s.profile)
+	c, _ := New(Options{Host: host, Arch: unwind.Archs["amd64"], Warn: func(w Warning) { s.warnings = append(s.warnings, w) }})
+	t.Cleanup(c.Close)
+	s.Space = c.NewSpace(scenePID, 1)
+	s.Map(&perfevent.Mmap{Start: 0x1000, End: 1 << 32, Path: "//anon"})
+	if dump != nil {
+		files = append(files, filepath.Join(t.TempDir(), "jit-7.dump"))
+		testenv.Must(t, os.WriteFile(files[len(files)-1], dump, 0o666))
+	}
+	for i, path := range files {
+		s.Map(&perfevent.Mmap{Start: uint64(i+2) << 32, End: uint64(i+2)<<32 + 0x1000, Path: path})
+	}
+	return s
+}
+
+func (s *scene) add(t int64, state unwind.State) {
+	var stack Stack
+	s.Walk(&stack, t, &state, nil)
+	stack.Truncated = false
+	s.thread.AddSample(time.Duration(t-1), s.thread.Process().InternStack(s.frames.Append(nil, &stack)), 0)
+}
+
+func (s *scene) sample(t int64, addresses ...uint64) {
+	for _, address := range addresses {
+		s.add(t, unwind.State{Chain: []uint64{address}})
+	}
+}
+
+// stacks names the profile, and returns each sample's stack, with the line of its leaf if it has one.
+func (s *scene) stacks() (stacks []string) {
+	s.profile = s.catalog.Name(s.profile, s.frames.Modules(), 1)
+	for sample := range profiletest.Threads(s.profile)[0].Samples() {
+		text, frames := profiletest.Folded(s.profile, sample.Stack), s.profile.DescribeStack(sample.Stack)
+		if leaf := frames[len(frames)-1]; leaf.Line > 0 {
+			text += fmt.Sprintf("@%s:%d", leaf.File, leaf.Line)
+		}
+		stacks = append(stacks, text)
+	}
+	return stacks
+}
+
+var monotonic, sixteenBytes = Past{Monotonic: true}, make([]byte, 16)
+
+var reusedAddress = dumptest.New().
+	Lines(0x1000, dumptest.Line{Address: 0x1040, Line: 3, File: "a.x"}, dumptest.Line{Address: 0x1048, Line: 4, File: "a.x"}).
+	Load(10, 1, 0x1000, "first", sixteenBytes).
+	Move(20, 1, 0x1000, 0x2000, 16).
+	Load(30, 2, 0x1000, "second", sixteenBytes)
+
+func TestJITNamesFollowTheTimeOfTheSample(t *testing.T) {
+	for _, ended := range []bool{false, true} {
+		s := newScene(t, monotonic, reusedAddress)
+		s.sample(9, 0x1000)
+		s.sample(10, 0x1000, 0x1008, 0x1010, 0x2000)
+		s.sample(25, 0x1000, 0x2008)
+		s.sample(30, 0x1000, 0x2000)
+		if ended {
+			s.Close()
+		}
+		testenv.Equal(t, "stacks", s.stacks(), []string{"0x1000", "first@a.x:3", "first@a.x:4", "0x1010", "0x2000", "0x1000", "first@a.x:4", "second", "first@a.x:3"})
+	}
+}
+
+func TestWithAnotherClockAReusedAddressHasNoName(t *testing.T) {
+	s := newScene(t, Past{}, reusedAddress)
+	s.sample(15, 0x1000, 0x2000)
+	testenv.Equal(t, "stacks", s.stacks(), []string{"0x1000", "first@a.x:3"})
+	testenv.ErrorHas(t, s.warnings[0], "jit-7.dump", "-k mono")
+}
+
+func TestAChildKeepsTheJITCodeThatItInherited(t *testing.T) {
+	s := newScene(t, monotonic, reusedAddress)
+	parent := s.Space
+	s.Space = parent.Fork(scenePID+1, 15)
+	parent.Close()
+	s.sample(40, 0x1000, 0x2000)
+	testenv.Equal(t, "stacks", s.stacks(), []string{"first@a.x:3", "0x2000"})
+}
+
+func TestADamagedDumpKeepsItsEarlierNames(t *testing.T) {
+	s := newScene(t, monotonic, reusedAddress.Move(35, 9, 1, 2, 3))
+	s.sample(31, 0x1000)
+	testenv.Equal(t, "stacks", s.stacks(), []string{"second"})
+	testenv.ErrorHas(t, s.warnings[0], "jit-7.dump", "never loaded")
+}
+
+func TestTiersAreOneFunctionInTheViewer(t *testing.T) {
+	t.Parallel()
+	const otherRegion = 0x8000_0000
+	s := newScene(t, monotonic, dumptest.New().
+		Load(1, 1, 0x1000, "JS:~hot /app/a.js:3:13", sixteenBytes).
+		Lines(0x2000, dumptest.Line{Address: 0x2040, Line: 5, File: "/app/a.js"}).
+		Load(1, 2, 0x2000, "JS:^hot /app/a.js:3:13", sixteenBytes).
+		Load(1, 3, otherRegion, "JS:*hot /app/a.js:3:13", sixteenBytes).
+		Load(3, 4, 0x1000, "JS:*hot /app/b.js:1:1", sixteenBytes))
+	s.sample(2, 0x1000, 0x2000, 0x2000, otherRegion, otherRegion, otherRegion)
+	s.sample(3, 0x1000)
+	s.stacks()
+	view := profiletest.View(t, s.profile)
+	totals := map[string]float64{}
+	for _, f := range view.FunctionList(0) {
+		_, name, _ := strings.Cut(f.NameWithLibrary, "hot ")
+		totals[name] = f.TotalSamples // A function that was split would have less.
+	}
+	testenv.Equal(t, "functions", totals, map[string]float64{"/app/a.js:3:13": 6, "/app/b.js:1:1": 1})
+	testenv.Equal(t, "categories", view.Categories(0), map[string]float64{"JIT": 7, "JIT/Interpreter": 1, "JIT/Baseline": 2, "JIT/Turbofan": 4})
+}
+
+func TestNamesOfRuntimes(t *testing.T) {
+	for listed, want := range map[string][3]string{ // function, tier and file
+		"JS:+'work file:///app/a.mjs:7:33":                {"work file:///app/a.mjs:7:33", "Maglev", "/app/a.mjs"},
+		"LazyCompile:~ /my app/a.js:1:1":                  {"(anonymous) /my app/a.js:1:1", "Interpreter", "/my app/a.js"},
+		"JS:add-3-liftoff":                                {"add-3", "Liftoff", ""},
+		"int32 [app] Program::Fib(int32)[OptimizedTier1]": {"int32 [app] Program::Fib(int32)", "OptimizedTier1", ""},
+		"py::Tree.walk:/app/tree.py":                      {"py::Tree.walk:/app/tree.py", "", "/app/tree.py"},
+		"_ZN3jit3runEv":                                   {"jit::run()", "", ""},
+		"Builtin:ArrayMap":                                {"Builtin:ArrayMap", "", ""},
+	} {
+		f := jitFunction(symtab.Symbol{Name: listed}, 0)
+		testenv.Equal(t, listed, [3]string{f.frame.Function, f.tier, f.frame.File}, want)
+	}
+}
+
+// framesOf returns the .eh_frame, for 16 bytes of code, of a function whose frame has a size.
+func framesOf(size byte) []byte {
+	cie := []byte{20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1, 0x1b, 0x0c, 7, 8, 0x90, 1, 0, 0}
+	toCode := int32(-(16 + len(cie) + 8))
+	fde := binary.LittleEndian.AppendUint32([]byte{16, 0, 0, 0, 28, 0, 0, 0}, uint32(toCode))
+	return slices.Concat(cie, fde, []byte{16, 0, 0, 0, 0, 0x0e, size, 0}, make([]byte, 4))
+}
+
+func TestUnwindRulesFollowTheTimeOfTheSample(t *testing.T) {
+	s := newScene(t, monotonic, dumptest.New().
+		Load(1, 1, 0x2000, "near", sixteenBytes).Load(1, 2, 0x3000, "far", sixteenBytes).
+		Unwinding(framesOf(8)).Load(10, 3, 0x1000, "small", sixteenBytes).
+		Unwinding(framesOf(16)).Load(20, 4, 0x1000, "large", sixteenBytes))
+	state := unwind.State{Stack: binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, 0x2008), 0x3008)}
+	state.Registers.Set(unwind.PC, 0x1004)
+	state.Registers.Set(unwind.Archs["amd64"].SP, 0x7f00_0000_0000)
+	s.add(15, state)
+	s.add(25, state)
+	testenv.Equal(t, "stacks", s.stacks(), []string{"near;small", "far;large"})
+}
+
+func TestAdviceNamesTheFlagOfTheRuntime(t *testing.T) {
+	for files, want := range map[string]string{
+		"/no/node":                     "--perf-prof",
+		"/no/java /no/libjvm.so":       "-XX:+DumpPerfMapAtExit",
+		"/no/python3.13":               "-X perf",
+		"/no/server /no/libcoreclr.so": "DOTNET_PerfMapEnabled=1",
+		"/no/luajit":                   "a jitdump or /tmp/perf-PID.map",
+	} {
+		s := newScene(t, monotonic, nil, strings.Fields(files)...)
+		s.sample(1, slices.Repeat([]uint64{0x1000}, 20)...)
+		s.stacks()
+		if len(s.warnings) != 1 || s.warnings[0].Kind != UnnamedJIT {
+			t.Fatalf("for %s, the warnings are %v", files, s.warnings)
+		}
+		testenv.ErrorHas(t, s.warnings[0], filepath.Base(strings.Fields(files)[0]), want)
+	}
+}
+
+func FuzzNamesFromADump(f *testing.F) {
+	f.Add([]byte(reusedAddress.Unwinding(framesOf(8)).Load(31, 3, 0x2000, "JS:*f /a.js:1:2", sixteenBytes)), true)
+	f.Fuzz(func(t *testing.T, dump []byte, monotonic bool) {
+		s := newScene(t, Past{Monotonic: monotonic}, dump)
+		for now := int64(5); now < 50; now += 10 {
+			state := unwind.State{Stack: dump}
+			state.Registers.Set(unwind.PC, uint64(0x1004+now/25*0x1000))
+			state.Registers.Set(unwind.Archs["amd64"].SP, 0x7f00_0000_0000)
+			s.add(now, state)
+		}
+		testenv.Equal(t, "samples", len(s.stacks()), 5)
+		profiletest.JSON(t, s.profile)
+	})
+}
