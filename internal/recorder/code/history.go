@@ -25,8 +25,7 @@ type occupant struct {
 type function struct {
 	frame profile.FrameInfo // without Library and Category
 	tier  string            // the subcategory, if any
-	// library, if not nil, is the one that the frame's Address counts from.
-	// Otherwise the frame stays in its region.
+	// library is the one that the frame's Address counts from, or nil for JIT code.
 	library *library.LibraryInfo
 }
 

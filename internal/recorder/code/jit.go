@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -22,6 +23,7 @@ type jit struct {
 
 	// These belong to the Catalog's goroutine.
 	regions   map[uint64]*jitRegion // by their bases
+	home      library.LibraryInfo   // of the first region
 	anonymous *unwind.Module
 	follower  *follower // nil without a dump
 	users     int       // its process, and the jits of its children
@@ -97,6 +99,9 @@ func (j *jit) close() {
 type jitRegion struct {
 	jit *jit
 	region
+	// home is the library of all the named frames of the process. In several, the
+	// viewer would show the tiers of a function apart.
+	home    library.LibraryInfo
 	sampled addressSet
 }
 
@@ -120,7 +125,8 @@ func (c *Catalog) regionAround(j *jit, address uint64) *jitRegion {
 	if r == nil {
 		// The serial tells apart the regions, and processes that had one pid.
 		info := library.LibraryInfo{Name: "[jit]", Path: j.perfMapPath(), Part: c.serial()}
-		r = &jitRegion{jit: j}
+		j.home = cmp.Or(j.home, info)
+		r = &jitRegion{jit: j, home: j.home}
 		r.region = region{base, &Module{info, JIT, r}}
 		j.regions[base] = r
 	}
@@ -144,6 +150,7 @@ func (r *jitRegion) name(l *lookup) {
 	addresses := r.absolute(l.addresses)
 	names := r.jit.names(addresses)
 	l.tried, l.err, l.listed = names.tried, names.err, names.found
+	l.home = &r.home
 	r.jit.mu.Lock()
 	l.program = r.jit.program
 	r.jit.mu.Unlock()

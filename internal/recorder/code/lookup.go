@@ -26,8 +26,9 @@ type lookup struct {
 
 	// Code that comes and goes has a history for each address in place of an answer.
 	histories []history
-	program   program // that made the JIT code
-	listed    bool    // it has a jitdump or a perf map
+	home      *library.LibraryInfo // for the frames of functions that have no library
+	program   program              // that made the JIT code
+	listed    bool                 // it has a jitdump or a perf map
 }
 
 func newLookup(info library.LibraryInfo, addresses []uint32) *lookup {

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -91,7 +92,7 @@ func (r *restacker) frame(f frame.Frame, t int64) translated[frame.Frame] {
 		if named == nil {
 			known.unnamed = l
 		} else {
-			known.value, r.changed = r.intern(named, old, l.kind), true
+			known.value, r.changed = r.intern(named, l), true
 		}
 	}
 	r.frames[f] = known
@@ -106,15 +107,12 @@ func (r *restacker) functionAt(h history, t int64) (*function, period) {
 	return h.at(t)
 }
 
-func (r *restacker) intern(named *function, old profile.FrameInfo, kind Kind) frame.Frame {
+func (r *restacker) intern(named *function, from *lookup) frame.Frame {
 	info := named.frame
-	info.Category = category(r.profile, kind)
+	info.Library = internLibrary(r.profile, *cmp.Or(named.library, from.home), from.kind)
+	info.Category = category(r.profile, from.kind)
 	if named.tier != "" {
 		info.Category = r.profile.InternSubcategory(info.Category, named.tier)
-	}
-	info.Library = old.Library
-	if named.library != nil {
-		info.Library = internLibrary(r.profile, *named.library, kind)
 	}
 	return r.profile.InternFrame(info)
 }

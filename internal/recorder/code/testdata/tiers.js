@@ -4,5 +4,5 @@ function heavy(n) {
   for (let i = 0; i < n; i++) s = (s * 33 + i) | 0;
   return s;
 }
-const work = [() => light(2e4), () => heavy(6e4)];
-while (process.cpuUsage().user < 700e3) for (const f of work) f();
+require('v8').setFlagsFromString('--no-turbo-inlining --no-maglev-inlining');
+while (process.cpuUsage().user < 600e3) light(2e4), heavy(6e4);
