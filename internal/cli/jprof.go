@@ -15,7 +15,7 @@ const jprofWords = "JP_START, JP_DEFER, JP_FIRST, JP_PERIOD, JP_REALTIME, JP_RTC
 var jprofSeparator = regexp.MustCompile(`(?i)[,;]+\s*(JP_|$)`)
 
 // applyJprof sets what the text asks for, unless a flag that was given says otherwise.
-func (o *recordOptions) applyJprof(text string, given func(flag string) bool) error {
+func (f *recordFlags) applyJprof(text string) error {
 	var start, deferred, wall bool
 	var first, period, clockPeriod time.Duration
 	var bytes int64
@@ -25,7 +25,8 @@ func (o *recordOptions) applyJprof(text string, given func(flag string) bool) er
 		number, _ := strconv.ParseInt(value, 10, 64)
 		var ok bool
 		var want string
-		switch key = strings.ToUpper(key); key {
+		key = strings.ToUpper(key)
+		switch key {
 		case "JP_START":
 			start, ok, want = true, !hasValue, "no value"
 		case "JP_DEFER":
@@ -51,26 +52,26 @@ func (o *recordOptions) applyJprof(text string, given func(flag string) bool) er
 			return usagef("JPROF_FLAGS has %q, but %s takes %s", word, key, want)
 		}
 	}
-	if !given("paused") && !given("delay") {
-		o.paused, o.delay = deferred && !start, first
+	if !f.given("paused") && !f.given("delay") {
+		f.AwaitSignal, f.Delay = deferred && !start, first
 	}
-	if !given("wall") {
-		o.Wall = wall
+	if !f.given("wall") {
+		f.Wall = wall
 	}
-	if !given("last") {
-		o.Keep.Bytes = bytes
+	if !f.given("last") && !f.given("every") {
+		f.LastBytes = bytes
 	}
-	if !given("output") {
-		o.output = cmp.Or(output, o.output)
+	if !f.given("output") {
+		f.Output = cmp.Or(output, f.Output)
 	}
 	switch {
-	case given("rate") || given("period"):
+	case f.given("rate") || f.given("period"):
 	case clockPeriod > 0:
-		o.interval = clockPeriod
-		return checkInterval("JP_RTC_HZ in JPROF_FLAGS", o.interval)
+		f.Interval = clockPeriod
+		return checkInterval("JP_RTC_HZ in JPROF_FLAGS", f.Interval)
 	case period > 0:
-		o.interval = period
-		return checkInterval("JP_PERIOD in JPROF_FLAGS", o.interval)
+		f.Interval = period
+		return checkInterval("JP_PERIOD in JPROF_FLAGS", f.Interval)
 	}
 	return nil
 }

@@ -10,11 +10,17 @@ import (
 	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
+func defaultFlags(given ...string) *recordFlags {
+	f := &recordFlags{given: func(flag string) bool { return slices.Contains(given, flag) }}
+	f.Output, f.Interval = "default", time.Millisecond
+	return f
+}
+
 // withJprof returns the settings that differ from the defaults.
 func withJprof(text string, given ...string) (string, error) {
-	o := recordOptions{output: "default", interval: time.Millisecond}
-	err := o.applyJprof(text, func(flag string) bool { return slices.Contains(given, flag) })
-	settings := fmt.Sprintf("paused=%v delay=%v every=%v wall=%v bytes=%d to=%s", o.paused, o.delay, o.interval, o.Wall, o.Keep.Bytes, o.output)
+	o := defaultFlags(given...)
+	err := o.applyJprof(text)
+	settings := fmt.Sprintf("paused=%v delay=%v every=%v wall=%v bytes=%d to=%s", o.AwaitSignal, o.Delay, o.Interval, o.Wall, o.LastBytes, o.Output)
 	defaults := strings.Fields("paused=false delay=0s every=1ms wall=false bytes=0 to=default")
 	return strings.Join(slices.DeleteFunc(strings.Fields(settings), func(s string) bool { return slices.Contains(defaults, s) }), " "), err
 }
@@ -50,8 +56,8 @@ func TestJprofFlags(t *testing.T) {
 func FuzzJprofFlags(f *testing.F) {
 	f.Add(allOfJprof + ",JP_RTC_HZ=64")
 	f.Fuzz(func(t *testing.T, text string) {
-		o := recordOptions{output: "default", interval: time.Millisecond}
-		if err := o.applyJprof(text, func(string) bool { return false }); err == nil && (o.interval <= 0 || o.delay < 0 || o.Keep.Bytes < 0 || o.output == "") {
+		o := defaultFlags()
+		if err := o.applyJprof(text); err == nil && (o.Interval <= 0 || o.Delay < 0 || o.LastBytes < 0 || o.Output == "") {
 			t.Errorf("got %+v", o)
 		}
 	})
