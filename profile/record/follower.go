@@ -23,6 +23,23 @@ type follower struct {
 	// execing has the names of processes that are between an exec and their first mapping.
 	execing    map[int]string
 	nextMemory int64 // when to read the levels again
+	// Since the last tick there was a side record, and one about a new process.
+	heardNews, heardOfProcess bool
+}
+
+// tick follows each drain. After side records it returns for how long to let the
+// next ones gather, so that a storm of them does not wake us for each.
+func (f *follower) tick(now int64) (rest time.Duration) {
+	f.Tick(now)
+	f.readMemory(now)
+	switch {
+	case f.heardOfProcess:
+		rest = 2 * time.Millisecond
+	case f.heardNews:
+		rest = 20 * time.Millisecond
+	}
+	f.heardNews, f.heardOfProcess = false, false
+	return rest
 }
 
 // meet introduces a process that has moved into the cgroup, or whose start was lost.
@@ -45,11 +62,13 @@ func (f *follower) Switch(s *perfevent.Switch) {
 }
 
 func (f *follower) Fork(t *perfevent.Task) {
+	f.heardNews, f.heardOfProcess = true, f.heardOfProcess || t.PID != t.ParentPID
 	f.meet(t.ParentPID, t.Time)
 	f.Builder.Fork(t)
 }
 
 func (f *follower) Comm(c *perfevent.Comm) {
+	f.heardNews, f.heardOfProcess = true, f.heardOfProcess || c.Exec
 	if c.Exec {
 		f.execing[c.PID] = c.Name
 	} else {
@@ -59,6 +78,7 @@ func (f *follower) Comm(c *perfevent.Comm) {
 }
 
 func (f *follower) Mmap(m *perfevent.Mmap) {
+	f.heardNews = true
 	delete(f.execing, m.PID)
 	f.meet(m.PID, m.Time)
 	f.Builder.Mmap(m)
@@ -72,6 +92,7 @@ func (f *follower) Exit(t *perfevent.Task) {
 			"has file capabilities or cannot be read; attach to it as root once it runs", name)
 	}
 	delete(f.execing, t.PID)
+	f.heardNews, f.heardOfProcess = true, f.heardOfProcess || t.TID == t.PID
 	f.mayHaveEnded = f.mayHaveEnded || slices.Contains(f.roots, t.PID)
 	f.Builder.Exit(t)
 }

@@ -31,21 +31,24 @@ type Recording struct {
 	emptied bool
 }
 
-// drainEvery bounds how long a mapped file has in which to be deleted before we open it.
-const drainEvery = 20 * time.Millisecond
-
+// drain wakes seldom, as waking up costs more than reading does. But a side record
+// cannot wait: a mapped file may soon be deleted, and a new process may soon end.
 func (r *Recording) drain() {
 	defer close(r.drained)
-	for r.control(r.tick) {
-		r.session.Wait(drainEvery)
+	const tickEvery = 100 * time.Millisecond
+	var rest time.Duration
+	tick := func(now int64) {
+		rest = r.follower.tick(now)
+		if r.follower.rootsHaveEnded() {
+			r.markDone()
+		}
 	}
-}
-
-func (r *Recording) tick(now int64) {
-	r.follower.Tick(now)
-	r.follower.readMemory(now)
-	if r.follower.rootsHaveEnded() {
-		r.markDone()
+	for r.control(tick) {
+		if rest > 0 {
+			r.session.Wait(rest, false)
+		} else {
+			r.session.Wait(tickEvery, true)
+		}
 	}
 }
 
@@ -122,7 +125,7 @@ var errNotStarted = errors.New("this Recording was not started")
 // Later calls return the same.
 func (r *Recording) Stop() (*profile.Profile, error) {
 	if !r.started() {
-		return nil, errNotStarted
+		return profile.New(profile.Options{}), errNotStarted
 	}
 	r.stopOnce.Do(r.stop)
 	return r.latest.Profile(), r.err
@@ -140,7 +143,7 @@ func (r *Recording) stop() {
 	r.queue(last)
 	r.mu.Unlock()
 
-	r.session.Wake()
+	r.session.Interrupt()
 	<-r.drained
 	r.session.Close()
 	r.markDone()

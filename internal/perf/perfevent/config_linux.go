@@ -15,9 +15,8 @@ import (
 // bitBuildID asks for build ids in mmap records. x/sys has no name for it.
 const bitBuildID = 1 << 34
 
-// sideRecords asks for everything that is not a sample.
-const sideRecords = unix.PerfBitMmap | unix.PerfBitMmap2 | bitBuildID | unix.PerfBitComm | unix.PerfBitCommExec |
-	unix.PerfBitTask | unix.PerfBitContextSwitch
+// sideRecords asks for news of threads and their code.
+const sideRecords = unix.PerfBitMmap | unix.PerfBitMmap2 | bitBuildID | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
 
 const sampleFields = unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_CALLCHAIN | unix.PERF_SAMPLE_ID |
 	unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
@@ -44,21 +43,13 @@ func (c Config) ringSize(cpus int) int {
 	return 1 << bits.Len(uint(wanted-1))
 }
 
-// wakeMark is how many bytes in a ring wake us, which costs CPU time too. It is
-// needed before the rings are mapped, so it goes by the least that we may lock.
-func (c Config) wakeMark(cpus int) uint32 {
-	var lockable unix.Rlimit
-	unix.Getrlimit(unix.RLIMIT_MEMLOCK, &lockable)
-	return uint32(max(min(uint64(c.ringSize(cpus)), lockable.Cur/uint64(cpus))/8, minRing/2))
-}
-
 // baseAttr returns the most that the kernel grants this user, as an event that only has side records.
-func (c Config) baseAttr(cpus int) (unix.PerfEventAttr, error) {
+func (c Config) baseAttr() (unix.PerfEventAttr, error) {
 	attr := unix.PerfEventAttr{
 		Type: unix.PERF_TYPE_SOFTWARE, Config: unix.PERF_COUNT_SW_DUMMY, Sample: 1,
 		Sample_type: sampleFields, Read_format: unix.PERF_FORMAT_LOST, Clockid: unix.CLOCK_MONOTONIC,
-		Sample_regs_user: c.Registers, Wakeup: c.wakeMark(cpus),
-		Bits: unix.PerfBitExcludeHv | unix.PerfBitWatermark | sideRecords | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID,
+		Sample_regs_user: c.Registers,
+		Bits:             unix.PerfBitExcludeHv | unix.PerfBitWatermark | sideRecords | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID,
 	}
 	attr.Size = uint32(binary.Size(attr))
 	for {
@@ -102,28 +93,42 @@ func (c Config) sources(base unix.PerfEventAttr) ([]source, error) {
 		if err := checkEvent(spec, attr); err != nil {
 			return nil, err
 		}
+		// Each event costs the threads time, so the first brings the switches along unless a pause needs them.
+		if i == 0 && c.WaitStackSize == 0 {
+			attr.Bits |= unix.PerfBitContextSwitch
+		}
 		sampled := newSource(attr, true)
 		sampled.Name = spec.Name
 		all = append(all, sampled)
 	}
-	if c.WaitStackSize == 0 || base.Bits&userOnly != 0 {
-		return all, nil
+	if c.WaitStackSize > 0 {
+		all = append(all, c.waitSources(base)...)
+	}
+	return all, nil
+}
+
+// waitSources tell when threads wait and, if we may know, where and who wakes them.
+func (c Config) waitSources(base unix.PerfEventAttr) []source {
+	base.Bits |= unix.PerfBitContextSwitch
+	if base.Bits&userOnly != 0 {
+		return []source{newSource(c.attrOf(Spec{counter: dummy}, base), false)}
 	}
 	leaving := newSource(c.attrOf(Spec{counter: contextSwitches, StackSize: c.WaitStackSize}, base), false)
 	leaving.atSwitches = true
-	all = append(all, leaving)
+	all := []source{leaving}
 
 	// The tracepoint gives the ids of the host, which mean other threads in a container.
 	if id, wokenAt, ok := wakingTracepoint(); ok && procfs.SeesAllProcesses() {
 		attr := c.attrOf(Spec{counter: counter{typeTracepoint, id}, StackSize: c.WaitStackSize}, base)
 		attr.Sample_type |= unix.PERF_SAMPLE_RAW
+		attr.Bits &^= unix.PerfBitContextSwitch
 		if probe(attr, anyCPU) == nil {
 			waking := newSource(attr, true)
 			waking.wokenAt = wokenAt
 			all = append(all, waking)
 		}
 	}
-	return all, nil
+	return all
 }
 
 // overlaps reports whether one occurrence would count in both.

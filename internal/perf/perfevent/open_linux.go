@@ -1,7 +1,9 @@
 package perfevent
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"unsafe"
 
@@ -11,9 +13,28 @@ import (
 // open opens every source on each CPU, all or none. An inherited event cannot have
 // one ring for all CPUs. The errors of perf_event_open come back as they are.
 func (s *Session) open(sc scope) error {
+	if s.rings != nil {
+		return s.openWith(sc, s.joinRings)
+	}
+	// How much memory a user may lock is hard to work out, so the rings are halved until they fit.
+	// The events are opened anew each time, as they say at what level their rings wake us.
+	for {
+		err := s.openWith(sc, s.makeRings)
+		if !errors.Is(err, errNoRoom) {
+			return err
+		}
+		if s.ringSize/2 < max(minRing, os.Getpagesize()) {
+			return fmt.Errorf("cannot lock even %d KiB for each of %d CPUs: raise `ulimit -l` or the sysctl kernel.perf_event_mlock_kb, or stop other profilers",
+				(s.ringSize+s.sideRingSize())>>10, len(s.cpus))
+		}
+		s.ringSize /= 2
+	}
+}
+
+func (s *Session) openWith(sc scope, connect func(fds []int) error) error {
 	fds, err := s.openEvents(sc)
 	if err == nil {
-		err = s.joinRings(fds)
+		err = connect(fds)
 	}
 	if err != nil {
 		closeAll(fds)
@@ -30,11 +51,15 @@ func (s *Session) open(sc scope) error {
 
 // openEvents returns what it has opened even with an error.
 func (s *Session) openEvents(sc scope) (fds []int, err error) {
-	for _, source := range s.sources {
+	for i, source := range s.sources {
 		attr := source.attr
 		attr.Bits |= sc.bits
 		if source.IsClock() {
 			attr.Bits |= unix.PerfBitExcludeIdle
+		}
+		attr.Wakeup = uint32(s.wakeMark())
+		if i == 0 {
+			attr.Wakeup = 1 // any side record
 		}
 		for _, cpu := range s.cpus {
 			fd, err := unix.PerfEventOpen(&attr, sc.pid, cpu, -1, sc.flags|unix.PERF_FLAG_FD_CLOEXEC)
@@ -43,40 +68,69 @@ func (s *Session) openEvents(sc scope) (fds []int, err error) {
 			}
 			fds = append(fds, fd)
 			var id uint64 // x/sys has no ioctl that returns 64 bits
-			if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.PERF_EVENT_IOC_ID, uintptr(unsafe.Pointer(&id))); errno != 0 {
+			_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.PERF_EVENT_IOC_ID, uintptr(unsafe.Pointer(&id)))
+			if errno != 0 {
 				return fds, fmt.Errorf("asking for a perf event's id: %w", errno)
 			}
 			s.AddEvent(source.Event, id)
-			if err := s.watch(fd); err != nil {
-				return fds, fmt.Errorf("epoll_ctl: %w", err)
-			}
 		}
 	}
 	return fds, nil
 }
 
-// joinRings makes each event write to the ring of its CPU. The very first events own the rings.
-func (s *Session) joinRings(fds []int) error {
-	owners, guests := s.fds, fds
-	if s.rings == nil {
-		owners, guests = fds[:len(s.cpus)], fds[len(s.cpus):]
-		rings, err := mapRings(owners, s.ringSize)
+// wakeMark is how many bytes in a ring of samples wake us.
+func (s *Session) wakeMark() int { return s.ringSize / 4 }
+
+// sideRingSize has room for the start of several hundred processes.
+func (s *Session) sideRingSize() int { return max(min(s.ringSize/4, 1<<20), os.Getpagesize()) }
+
+// makeRings gives the first two sources their rings, and joins the others to those of the second.
+func (s *Session) makeRings(fds []int) (err error) {
+	n := len(s.cpus)
+	var rings []*ring
+	defer func() {
+		if err != nil {
+			unmapAll(rings)
+		}
+	}()
+	for i, fd := range fds[:2*n] {
+		size, set := s.ringSize, s.poller.all
+		if i < n {
+			size, set = s.sideRingSize(), s.poller.sides
+		}
+		r, err := mapRing(fd, size)
 		if err != nil {
 			return err
 		}
-		s.rings = rings
+		rings = append(rings, r)
+		if err := watch(set, fd); err != nil {
+			return fmt.Errorf("epoll_ctl: %w", err)
+		}
 	}
+	if err := redirect(fds[2*n:], fds[n:2*n]); err != nil {
+		return err
+	}
+	s.rings = rings
+	return nil
+}
+
+// joinRings makes the events of one more thread write to the rings that the very first ones own.
+func (s *Session) joinRings(fds []int) error {
+	n := len(s.cpus)
+	if err := redirect(fds[:n], s.fds[:n]); err != nil {
+		return err
+	}
+	return redirect(fds[n:], s.fds[n:2*n])
+}
+
+// redirect takes one owner for each CPU, and guests that go round the CPUs in the same order.
+func redirect(guests, owners []int) error {
 	for i, fd := range guests {
-		if err := unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, owners[i%len(s.cpus)]); err != nil {
+		if err := unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, owners[i%len(owners)]); err != nil {
 			return fmt.Errorf("joining a perf ring: %w", err)
 		}
 	}
 	return nil
-}
-
-// watch is edge-triggered, because the event of a thread that has ended stays ready for good.
-func (s *Session) watch(fd int) error {
-	return unix.EpollCtl(s.poller, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET})
 }
 
 func closeAll(fds []int) {

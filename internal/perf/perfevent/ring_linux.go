@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A ring is the buffer into which the kernel writes the records of one CPU.
+// A ring is the buffer into which the kernel writes the samples, or the side records, of one CPU.
 type ring struct {
 	cursor
 	memory []byte
@@ -22,35 +22,18 @@ type ring struct {
 // minRing holds the largest record twice.
 const minRing = 128 << 10
 
-// mapRings maps a ring for each event. How much memory a user may lock is hard
-// to work out, so it halves the size until all the rings fit.
-func mapRings(fds []int, size int) ([]*ring, error) {
-	for ; ; size /= 2 {
-		rings, err := mapAll(fds, size)
-		if err == nil {
-			return rings, nil
-		}
-		if !errors.Is(err, unix.EPERM) && !errors.Is(err, unix.ENOMEM) {
-			return nil, fmt.Errorf("mapping a perf ring: %w", err)
-		}
-		if size/2 < max(minRing, os.Getpagesize()) {
-			return nil, fmt.Errorf("cannot lock even %d KiB for each of %d CPUs (%w): raise `ulimit -l` or the sysctl kernel.perf_event_mlock_kb, or stop other profilers",
-				size>>10, len(fds), err)
-		}
-	}
-}
+// errNoRoom says that we may not lock so much memory.
+var errNoRoom = errors.New("no room for a perf ring")
 
-func mapAll(fds []int, size int) (rings []*ring, err error) {
+func mapRing(fd, size int) (*ring, error) {
 	page := os.Getpagesize()
-	for _, fd := range fds {
-		memory, err := unix.Mmap(fd, 0, page+size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-		if err != nil {
-			unmapAll(rings)
-			return nil, err
-		}
-		rings = append(rings, &ring{cursor: cursor{data: memory[page:]}, memory: memory, control: (*unix.PerfEventMmapPage)(unsafe.Pointer(&memory[0]))})
+	memory, err := unix.Mmap(fd, 0, page+size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err == unix.EPERM || err == unix.ENOMEM {
+		return nil, errNoRoom
+	} else if err != nil {
+		return nil, fmt.Errorf("mapping a perf ring: %w", err)
 	}
-	return rings, nil
+	return &ring{cursor: cursor{data: memory[page:]}, memory: memory, control: (*unix.PerfEventMmapPage)(unsafe.Pointer(&memory[0]))}, nil
 }
 
 func unmapAll(rings []*ring) {
@@ -64,7 +47,12 @@ func (r *ring) refresh() { r.head = atomic.LoadUint64(&r.control.Data_head) }
 
 // release lets the kernel overwrite what the cursor has read.
 func (r *ring) release() {
-	used := atomic.LoadUint64(&r.control.Data_head) - r.control.Data_tail
-	r.filled = r.filled || used+maxRecord > uint64(len(r.data))
+	r.filled = r.filled || r.used()+min(maxRecord, len(r.data)/2) > len(r.data)
 	atomic.StoreUint64(&r.control.Data_tail, r.tail)
+}
+
+// used returns how many bytes have not been released. Any goroutine may ask.
+func (r *ring) used() int {
+	tail := atomic.LoadUint64(&r.control.Data_tail)
+	return int(atomic.LoadUint64(&r.control.Data_head) - tail)
 }

@@ -1,7 +1,6 @@
 package perfevent
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -10,7 +9,9 @@ import (
 )
 
 // A Session is a set of events, and the rings that their records arrive in.
-// Its methods are for one goroutine, except Wait and Wake.
+// The side records, which tell of threads and their code, have rings of their own.
+// So they can wake us at once, and a flood of samples cannot push them out.
+// Its methods are for one goroutine, except Wait and Interrupt.
 type Session struct {
 	Decoder
 	// Events are those of the Config, as the samples refer to them.
@@ -19,14 +20,13 @@ type Session struct {
 	sources  []source
 	cpus     []int
 	ringSize int
-	rings    []*ring // one for each of cpus
+	rings    []*ring // of the side records for each of cpus, and then of the samples
 	fds      []int   // of all events; the first ones own the rings
 	pausable []int   // of the events that Pause stops
 	// resumed says that those were enabled since the last Drain.
 	resumed bool
 	echoes  echoFilter // nil unless a thread may have an event twice
-	poller  int
-	waker   int
+	poller  *poller
 	closed  chan struct{}
 }
 
@@ -37,7 +37,7 @@ func NewSession(c Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, err := c.baseAttr(len(cpus))
+	base, err := c.baseAttr()
 	if err != nil {
 		return nil, err
 	}
@@ -49,17 +49,9 @@ func NewSession(c Config) (*Session, error) {
 	for _, sampled := range sources[1 : 1+len(c.Events)] {
 		s.Events = append(s.Events, sampled.Event)
 	}
-	s.poller, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	s.poller, err = newPoller()
 	if err != nil {
-		return nil, fmt.Errorf("epoll_create: %w", err)
-	}
-	s.waker, err = unix.Eventfd(0, unix.EFD_CLOEXEC)
-	if err == nil {
-		err = s.watch(s.waker)
-	}
-	if err != nil {
-		s.Close()
-		return nil, fmt.Errorf("eventfd: %w", err)
+		return nil, err
 	}
 	return s, nil
 }
@@ -75,14 +67,18 @@ func (s *Session) WhyNoKernel() string {
 	return thisKernel().needs(kernelLevel)
 }
 
-// Wait returns when a ring is filling, when Wake is called, or after the timeout.
-func (s *Session) Wait(timeout time.Duration) {
-	var events [64]unix.EpollEvent
-	unix.EpollWait(s.poller, events[:], int((timeout+time.Millisecond-1)/time.Millisecond)) // an interruption is one more early return
+// Wait returns when a ring of samples is filling, or after the timeout. With
+// forSides, it also returns as soon as there is a side record.
+func (s *Session) Wait(timeout time.Duration, forSides bool) {
+	sides, samples := s.rings[:len(s.cpus)], s.rings[len(s.cpus):]
+	s.poller.wait(timeout, forSides, func() bool {
+		return slices.ContainsFunc(samples, func(r *ring) bool { return r.used() >= s.wakeMark() }) ||
+			forSides && slices.ContainsFunc(sides, func(r *ring) bool { return r.used() > 0 })
+	})
 }
 
-// Wake ends the current or the next Wait. It must not be called after Close.
-func (s *Session) Wake() { unix.Write(s.waker, le.AppendUint64(nil, 1)) }
+// Interrupt ends the current Wait and all later ones.
+func (s *Session) Interrupt() { s.poller.interrupt() }
 
 // Pause spares the threads the cost of sampling. A few samples may still come,
 // as an exec switches its process's clock on.
@@ -151,6 +147,7 @@ func (s *Session) Stop() error {
 // Close frees the events. The threads run on.
 func (s *Session) Close() {
 	unmapAll(s.rings)
-	closeAll(append(s.fds, s.poller, s.waker))
+	closeAll(s.fds)
+	s.poller.close()
 	close(s.closed)
 }

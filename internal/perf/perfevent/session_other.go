@@ -25,8 +25,8 @@ func (*Session) Stop() error                                       { return erro
 func (*Session) IsOpen() bool                                      { return false }
 func (*Session) CPUs() int                                         { return 0 }
 func (*Session) WhyNoKernel() string                               { return "" }
-func (*Session) Wait(time.Duration)                                {}
-func (*Session) Wake()                                             {}
+func (*Session) Wait(time.Duration, bool)                          {}
+func (*Session) Interrupt()                                        {}
 func (*Session) Pause()                                            {}
 func (*Session) Resume()                                           {}
 func (*Session) Close()                                            {}

@@ -94,7 +94,7 @@ func Descendants(pids []int) (descendants []int) {
 
 // Resident returns how many bytes of a process are in memory, or 0 if it has ended.
 func Resident(pid int) int64 {
-	text, _ := os.ReadFile(Path(pid, "statm"))
+	text := readBriefly(Path(pid, "statm"), make([]byte, 64))
 	fields := strings.Fields(string(text))
 	if len(fields) < 2 {
 		return 0

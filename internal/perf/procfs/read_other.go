@@ -1,0 +1,5 @@
+//go:build !linux
+
+package procfs
+
+func readBriefly(string, []byte) []byte { return nil }
