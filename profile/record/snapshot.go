@@ -1,6 +1,8 @@
 package record
 
 import (
+	"cmp"
+
 	"github.com/fxprof/fxprof/internal/recorder"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -16,8 +18,10 @@ type Snapshot struct {
 // Stats say how complete a profile is.
 type Stats struct {
 	// Stacks counts the samples that have a stack, and CutStacks those of them that
-	// do not reach the start of their thread. A larger [Options.StackSize] mends most.
+	// do not reach the start of their thread.
 	Stacks, CutStacks int64
+	// CutByCopy counts the cut stacks that a larger [Options.StackSize] would lengthen.
+	CutByCopy int64
 	// Lost counts the samples and other records that the kernel dropped.
 	Lost uint64
 	// Overflowed says that some were dropped because they were not read in time.
@@ -26,22 +30,26 @@ type Stats struct {
 
 // Snapshot returns all that has been sampled so far, while the recording goes on.
 // After [Recording.Stop] it returns the Snapshot of the profile that Stop returned.
-func (r *Recording) Snapshot() *Snapshot { return r.take((*recorder.Builder).Snapshot) }
-
-// Rotate is [Recording.Snapshot] and [Recording.Discard] in one step. Each sample is
-// in exactly one of the results of Rotate and the final profile.
-func (r *Recording) Rotate() *Snapshot { return r.take((*recorder.Builder).Rotate) }
-
-func (r *Recording) take(how func(*recorder.Builder, int64) *recorder.Snapshot) *Snapshot {
-	if !r.started() {
-		return &Snapshot{}
-	}
-	var s *Snapshot
-	if r.control(func(now int64) { s = r.queue(how(r.follower.Builder, now)) }) {
-		return s
+func (r *Recording) Snapshot() *Snapshot {
+	s := r.take((*recorder.Builder).Snapshot)
+	if s != nil || !r.started() {
+		return cmp.Or(s, &Snapshot{})
 	}
 	r.stopOnce.Do(r.stop) // reading may have failed, with no call of Stop yet
 	return r.latest
+}
+
+// Rotate is [Recording.Snapshot] and [Recording.Discard] in one step. Each sample is
+// in exactly one of the results of Rotate and the final profile, so the result is
+// empty after [Recording.Stop].
+func (r *Recording) Rotate() *Snapshot {
+	return cmp.Or(r.take((*recorder.Builder).Rotate), &Snapshot{})
+}
+
+// take returns nil if the sampling is over.
+func (r *Recording) take(how func(*recorder.Builder, int64) *recorder.Snapshot) (s *Snapshot) {
+	r.control(func(now int64) { s = r.queue(how(r.follower.Builder, now)) })
+	return s
 }
 
 // queue has the profiles of one Builder made one at a time and in order, as they share its segments.
@@ -54,7 +62,8 @@ func (r *Recording) queue(taken *recorder.Snapshot) *Snapshot {
 		previous.wait()
 		result := taken.Result()
 		s.profile = result.Profile
-		s.stats = Stats{result.Stacks, result.CutStacks, result.Lost, result.Overflowed}
+		s.profile.Arrange(profile.ArrangeOptions{KeepTracks: r.keepTracks})
+		s.stats = Stats{Stacks: result.Stacks, CutStacks: result.CutStacks, CutByCopy: result.BeyondCopy, Lost: result.Lost, Overflowed: result.Overflowed}
 	}()
 	return s
 }
