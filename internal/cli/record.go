@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -39,11 +40,15 @@ func setUpRecord(flags *pflag.FlagSet) func([]string) error {
 				return f.view.show(ctx, p, f.SymbolDirs, f.source)
 			}
 		}
-		status, err := recording.Run(f.Plan)
+		sink, err := f.otlp.start()
 		if err != nil {
 			return err
 		}
-		return exitStatus(status)
+		if sink != nil {
+			f.Send = sink.send
+		}
+		status, err := recording.Run(f.Plan)
+		return cmp.Or[error](err, sink.close(), exitStatus(status))
 	}
 }
 

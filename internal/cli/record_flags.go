@@ -26,12 +26,15 @@ type recordFlags struct {
 	view    viewFlags
 	symbols symbolFlags
 	source  sourceFlags
+	otlp    otlpFlags
+
+	advised []string // the topics of the advice that has been given
 }
 
 func (f *recordFlags) declare(flags *pflag.FlagSet) {
 	f.given = flags.Changed
 	flags.SetInterspersed(false) // the command has flags of its own
-	flags.StringVarP(&f.Output, "output", "o", "profile.json.gz", "write the profile to `FILE`, gzipped if it ends in .gz; {n} and {time} stand for the number and the time of each save")
+	flags.StringVarP(&f.Output, "output", "o", "profile.json.gz", "write the profile to `FILE`, in the format that its ending names; {n} and {time} stand for the number and the time of each save")
 
 	flags.VarP((*pidList)(&f.PIDs), "pid", "p", "attach to the running process `N`; it can be repeated, or be a list such as 12,34")
 	flags.BoolVar(&f.Children, "children", false, "with --pid, take the descendants that already exist too")
@@ -54,8 +57,11 @@ func (f *recordFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.unwind, "unwind", "auto", "find callers by `MODE`: dwarf copies 32 KiB of each stack, fp relies on frame pointers, and auto takes fp for pure Go programs")
 	flags.Var((*stackSize)(&f.StackSize), "stack-size", "copy `SIZE` bytes of each stack, up to 64k: the other way to say --unwind")
 	flags.StringVar(&f.BOLTOriginal, "bolt-original", "", "show a BOLT-optimised binary as `FILE`, the one that it was made from")
+	declareKeepTracks(flags, &f.KeepTracks)
 	f.symbols.declare(flags)
 	f.source.declare(flags)
+	f.otlp.ofThisHost = true
+	f.otlp.declare(flags)
 	flags.BoolVar(&f.open, "open", false, "then open the profile in the viewer, as 'sampler load' does")
 	f.view.declare(flags)
 }
@@ -80,7 +86,11 @@ func (f *recordFlags) complete(command []string, jprofFlags string) error {
 	if err := checkInterval(source, f.Interval); err != nil {
 		return err
 	}
-	if f.Every > 0 && !f.given("output") {
+	switch {
+	case f.Every == 0 || f.given("output"):
+	case f.otlp.given():
+		f.Output = "" // files would pile up for as long as it runs
+	default:
 		f.Output = "profile-{n}.json.gz"
 	}
 	if err := f.applyJprof(jprofFlags); err != nil {
@@ -97,7 +107,7 @@ func (f *recordFlags) complete(command []string, jprofFlags string) error {
 	if _, err := os.Stat(f.BOLTOriginal); err != nil && f.BOLTOriginal != "" {
 		return fmt.Errorf("--bolt-original: %w", err)
 	}
-	f.SymbolDirs, f.source.recorded = f.symbols.dirs, true
+	f.SymbolDirs, f.Debuginfod, f.source.recorded = f.symbols.dirs, f.symbols.debuginfod, true
 	return cmp.Or(f.symbols.check(), f.source.check())
 }
 
@@ -128,11 +138,13 @@ func (f *recordFlags) checkCombination() error {
 func (f *recordFlags) checkOutput() error {
 	const shortestStretch = 10 * time.Millisecond
 	switch {
+	case f.Output == "" && f.given("output"):
+		return usagef("-o needs the name of a file")
 	case f.Output == "-":
 		return usagef("record cannot write to standard output, which is the command's: give -o a file")
 	case f.Every > 0 && f.Every < shortestStretch:
 		return usagef("--every %v is less than %v", f.Every, shortestStretch)
-	case f.Every > 0 && !strings.Contains(f.Output, "{n}") && !strings.Contains(f.Output, "{time}"):
+	case f.Every > 0 && f.Output != "" && !strings.Contains(f.Output, "{n}") && !strings.Contains(f.Output, "{time}"):
 		return usagef("with --every, each stretch would replace the one before in %s: put {n} or {time} in the name", f.Output)
 	}
 	return nil

@@ -10,53 +10,101 @@ import (
 
 	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/internal/report"
+	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/record"
 )
 
 const topFunctions = 5
 
-// summarize follows each save.
+// summarize follows each save. The path is empty if the profile was only sent.
+// A stretch gets one line, as there may be thousands.
 func (f *recordFlags) summarize(path string, s *record.Snapshot) {
 	p, stats := s.Profile(), s.Stats()
 	part := report.New(p, report.Options{Depth: 1}).Parts[0]
 	start, end := p.TimeRange()
-	sayf("%s in %v, %d lost", count(int(part.Total), "sample"), (end - start).Round(time.Millisecond), stats.Lost)
-	f.mentionLosses(stats)
+	totals := fmt.Sprintf("%s in %v, %d lost", totalsOf(p), (end - start).Round(time.Millisecond), stats.Lost)
+	switch {
+	case path == "":
+		sayf("queued for the collector: %s", totals)
+	case f.Every > 0:
+		sayf("saved %s: %s", path, totals)
+	default:
+		say(totals)
+		printTop(part)
+	}
+	f.advise("losses", f.adviceOnLosses(stats))
+	f.advise("cut stacks", f.adviceOnCutStacks(stats))
+	if names := strings.Join(unnamedModules(part), ", "); names != "" {
+		f.advise(names, "no symbols for "+names+": install debug packages or give --symbol-dir; --verbose lists the files tried")
+	}
+	if f.Every == 0 {
+		sayf("saved %s; to view it, run 'sampler load' on it, or drop it on https://profiler.firefox.com", path)
+	}
+}
+
+// totalsOf returns a text such as "4052 page-faults and 120 samples".
+func totalsOf(p *profile.Profile) string {
+	var totals []string
+	for _, group := range p.SampleGroups() {
+		var sum float64
+		for _, th := range group.Threads {
+			for s := range th.Samples() {
+				sum += s.Weight
+			}
+		}
+		if group.CountsSamples() {
+			totals = append(totals, count(int(sum), "sample"))
+		} else {
+			totals = append(totals, fmt.Sprintf("%.0f %s", sum, group.Name))
+		}
+	}
+	return cmp.Or(strings.Join(totals, " and "), "0 samples")
+}
+
+func printTop(part *report.Part) {
 	flat := part.Flat()
 	for _, i := range flat[:min(len(flat), topFunctions)] {
 		function := part.Functions[i]
 		printLine(fmt.Sprintf("%6.1f%%  %s", part.Percent(function.Self), report.Label(fmt.Sprintf("%.120s", function.Name), function.Module)))
 	}
-	f.mentionCutStacks(stats)
-	if names := unnamedModules(part); len(names) > 0 {
-		sayf("no symbols for %s: install debug packages or give --symbol-dir; --verbose lists the files tried", strings.Join(names, ", "))
-	}
-	sayf("saved %s; to view it, run 'sampler load' on it, or drop it on https://profiler.firefox.com", path)
 }
 
-func (f *recordFlags) mentionLosses(stats record.Stats) {
-	fewer := "lower --rate"
-	if len(f.Events) > 0 {
-		fewer = "lower --rate, give the events a period as in NAME/period=100/"
-	}
-	if stats.Overflowed {
-		sayf("we could not keep up, and some stacks may lack names: %s, or raise `ulimit -l`", fewer)
-	} else if stats.Lost > 0 {
-		sayf("the kernel dropped those although there was room for them: a lower --rate may help")
+// advise speaks of a topic only once, however many saves there are.
+func (f *recordFlags) advise(topic, advice string) {
+	if advice != "" && !slices.Contains(f.advised, topic) {
+		f.advised = append(f.advised, topic)
+		say(advice)
 	}
 }
 
-// mentionCutStacks keeps quiet about the few that any recording has.
-func (f *recordFlags) mentionCutStacks(stats record.Stats) {
+func (f *recordFlags) adviceOnLosses(stats record.Stats) string {
+	switch {
+	case stats.Overflowed && len(f.Events) > 0:
+		return "we could not keep up: give the events a period as in NAME/period=100/, lower --stack-size, or raise `ulimit -l`"
+	case stats.Overflowed:
+		return "we could not keep up: lower --rate or --stack-size, or raise `ulimit -l`"
+	case stats.Lost > 0:
+		return "the kernel dropped some samples although there was room for them: a lower --rate may help"
+	}
+	return ""
+}
+
+// adviceOnCutStacks keeps quiet about the few that any recording has.
+func (f *recordFlags) adviceOnCutStacks(stats record.Stats) string {
 	const leastCount, leastPercent = 5, 1
 	if stats.CutStacks < leastCount || 100*stats.CutStacks < leastPercent*stats.Stacks {
-		return
+		return ""
 	}
-	cure := "--stack-size 64k copies more of each"
-	if f.StackSize > record.MaxStackSize*15/16 {
-		cure = "they are deeper than the kernel can copy, or pass through code without unwind tables; build with frame pointers"
+	var cure string
+	switch {
+	case 2*stats.CutByCopy < stats.CutStacks:
+		cure = "most pass through code that has neither unwind tables nor frame pointers"
+	case f.StackSize > record.MaxStackSize*15/16:
+		cure = "they are deeper than the kernel can copy; build with frame pointers, and raise kernel.perf_event_max_stack"
+	default:
+		cure = "--stack-size 64k copies more of each"
 	}
-	sayf("%.0f%% of the stacks lack their root, which shows as [truncated]: %s", 100*float64(stats.CutStacks)/float64(stats.Stacks), cure)
+	return fmt.Sprintf("%.0f%% of the stacks lack their root, which shows as [truncated]: %s", 100*float64(stats.CutStacks)/float64(stats.Stacks), cure)
 }
 
 // unnamedModules lists the libraries in which at least 2% of the samples ended

@@ -22,7 +22,7 @@ type Plan struct {
 	PIDs    []int
 	Command []string
 
-	Output      string        // may have {n} and {time} in it
+	Output      string        // may have {n} and {time} in it, and is empty if stretches are only sent
 	Every       time.Duration // between the saves of stretches, or 0
 	Duration    time.Duration // 0 for no limit
 	Delay       time.Duration // before sampling first starts
@@ -33,6 +33,8 @@ type Plan struct {
 	Say func(format string, args ...any)
 	// Write writes a profile in the format that the path asks for.
 	Write func(w io.Writer, path string, p *profile.Profile) error
+	// Send hands a profile on. It gets each sample once, and may be nil.
+	Send func(p *profile.Profile) error
 	// Saved is called after each save that worked.
 	Saved func(path string, s *record.Snapshot)
 	// Then is given the last profile, and should return when ctx is done. It may be nil.

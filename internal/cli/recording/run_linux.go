@@ -14,8 +14,10 @@ import (
 // Run carries out a Plan, and returns the status to exit with. It returns an error
 // only if the recording did not begin, and reports later failures itself.
 func Run(plan Plan) (status int, err error) {
-	if err := safefile.CheckWritable(plan.outputPath(1, time.Now())); err != nil {
-		return 0, fmt.Errorf("%w: choose another file with -o", err)
+	if plan.Output != "" {
+		if err := safefile.CheckWritable(plan.outputPath(1, time.Now())); err != nil {
+			return 0, fmt.Errorf("%w: choose another file with -o", err)
+		}
 	}
 	plan.Paused = plan.AwaitSignal || plan.Delay > 0
 	c := &controller{Plan: &plan, signals: catchSignals()}

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -21,9 +22,9 @@ type saver struct {
 	done  chan struct{}
 
 	// These are the goroutine's until done is closed.
-	saves  int
-	path   string // of the last save that worked
-	failed bool
+	saves, rescues int
+	path           string // of the last save that worked
+	failed         bool
 }
 
 type request struct {
@@ -58,33 +59,57 @@ func (s *saver) finish(last *record.Snapshot) bool {
 func (s *saver) save(r request) {
 	s.saves++
 	path, p := s.outputPath(s.saves, r.at), r.Profile()
-	if r.last && !hasSamples(p) && path == s.path {
+	if r.last && !hasSamples(p) && path != "" && path == s.path {
 		s.Say("there are no samples now, so %s stays as it was saved", path)
 		return
 	}
-	err := s.write(path, p)
+	onlyChance := (r.last || s.Every > 0) && hasSamples(p) // no later save will have them
+	var sendErr error
+	if s.Send != nil && onlyChance {
+		sendErr = s.Send(p)
+	}
+	if sendErr != nil {
+		s.fail("sent", sendErr)
+	}
+	err := sendErr
+	if path != "" {
+		err = s.write(path, p)
+	}
 	if err == nil {
 		s.path = path
 		s.Saved(path, r.Snapshot)
 		return
 	}
-	s.Say("the profile was not saved: %v", err)
-	s.failed = true
-	if (r.last || s.Every > 0) && hasSamples(p) { // no later save will have them
-		s.rescue(filepath.Base(path), p)
+	if path != "" {
+		s.fail("saved", err)
 	}
+	if onlyChance {
+		s.rescue(filepath.Base(cmp.Or(path, "profile.json.gz")), p)
+	}
+}
+
+func (s *saver) fail(what string, err error) {
+	s.Say("the profile was not %s: %v", what, err)
+	s.failed = true
 }
 
 func (s *saver) write(path string, p *profile.Profile) error {
 	return safefile.Replace(path, func(w io.Writer) error { return s.Write(w, path, p) })
 }
 
+// rescue keeps a profile in a temporary directory. It stops before that disk is full too.
 func (s *saver) rescue(name string, p *profile.Profile) {
+	const maxRescues = 16
+	if s.rescues == maxRescues {
+		return
+	}
+	s.rescues++
 	dir, err := os.MkdirTemp("", "fxprof-")
 	if err != nil {
 		return
 	}
-	if path := filepath.Join(dir, name); s.write(path, p) == nil {
+	path := filepath.Join(dir, name)
+	if err := s.write(path, p); err == nil {
 		s.Say("it is in %s instead", path)
 	} else {
 		os.Remove(dir)

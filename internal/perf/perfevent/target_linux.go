@@ -113,7 +113,8 @@ func (s *Session) openCPUs(whom string, sc scope) error {
 	case isRefusal(errno):
 		return fmt.Errorf("may not sample %s (%w): %s", whom, err, thisKernel().needs(cpuLevel))
 	case sc.flags != 0 && (errno == unix.ENOENT || errno == unix.EBADF || errno == unix.EINVAL):
-		return fmt.Errorf("cannot sample %s (%w): it needs a kernel with CONFIG_CGROUP_PERF and, where cgroup v1 has a perf_event hierarchy, a directory of that", whom, err)
+		return fmt.Errorf("cannot sample %s (%w): the kernel needs CONFIG_CGROUP_PERF, and some controller enabled in the root's cgroup.subtree_control; "+
+			"where cgroup v1 has a perf_event hierarchy, give a directory of that", whom, err)
 	case errno != 0:
 		return thisKernel().explain(errno)
 	}
