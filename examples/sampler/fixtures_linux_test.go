@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
@@ -76,6 +77,15 @@ func (r *run) keptUp() *run {
 		r.t.Error(&r.stderr)
 	}
 	return r
+}
+
+func eventually(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("it never came about that", what)
+		}
+	}
 }
 
 func (r *run) output() string { return filepath.Join(r.Dir, "profile.json.gz") }

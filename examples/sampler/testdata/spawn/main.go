@@ -14,7 +14,9 @@ func main() {
 	for range 50 {
 		exec.Command("true").Run()
 	}
-	if err := exec.Command(os.Args[1], os.Args[2:]...).Run(); err != nil {
+	cmd := exec.Command(os.Args[1], os.Args[2:]...)
+	cmd.Stdin, cmd.Stdout = os.Stdin, os.Stdout
+	if err := cmd.Run(); err != nil {
 		log.Fatal(err)
 	}
 }
