@@ -110,9 +110,10 @@ func (c *copier) address(from, address uint32) frameKey {
 
 // functionStart keeps where the function at an address starts, which may be known only from frames that are not copied.
 func (c *copier) functionStart(from, address uint32) {
-	if info := c.from.describeAddress(nil, from, address)[0]; info.StartFile != "" {
+	if info := c.from.describeAddress(nil, from, address)[0]; info.File != "" {
 		info.Library = c.to.library(c.library(from))
 		c.to.makeSite(c.call, info)
+		c.source(info.File)
 	}
 }
 
@@ -121,12 +122,15 @@ func (c *copier) site(s site) FrameInfo {
 	if s.library != 0 {
 		info.Library = c.to.library(c.library(s.library - 1))
 	}
-	for _, file := range []string{info.File, info.StartFile} {
-		if text, ok := c.from.Source(file); ok {
-			c.to.SetSource(file, text)
-		}
-	}
+	c.source(info.File)
+	c.source(info.StartFile)
 	return info
+}
+
+func (c *copier) source(file string) {
+	if text, ok := c.from.Source(file); ok {
+		c.to.SetSource(file, text)
+	}
 }
 
 func (c *copier) labels(id labelSetID) labelSetID {

@@ -91,7 +91,7 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		return uint32(n)
 	}
 	s := site{
-		file:          p.intern(info.File),
+		file:          p.intern(valid(cmp.Or(info.File, info.StartFile))),
 		line:          bounded("Line", info.Line, math.MaxInt32),
 		column:        bounded("Column", info.Column, math.MaxInt32),
 		startLine:     bounded("StartLine", info.StartLine, math.MaxInt32),
@@ -100,7 +100,7 @@ func (p *Profile) makeSite(call string, info FrameInfo) site {
 		js:            info.JS,
 		relevantForJS: info.RelevantForJS,
 	}
-	s.startFile = cmp.Or(p.intern(info.StartFile), s.file)
+	s.startFile = cmp.Or(p.intern(valid(info.StartFile)), s.file)
 	if info.Function == "" {
 		info.Function = symtab.Demangle(info.Symbol.Name)
 	}

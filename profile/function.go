@@ -69,6 +69,9 @@ func (p *Profile) withCommonStart(s site) site {
 	if f, ok := s.machineFunction(); ok {
 		if start, known := p.starts[f]; known {
 			s.startFile, s.startLine, s.startColumn = start.file, start.line, start.column
+			if s.file == 0 {
+				s.file, s.line, s.column = start.file, 0, 0
+			}
 		}
 	}
 	return s
@@ -81,6 +84,6 @@ func (p *Profile) addCommonStart(info *FrameInfo, lib uint32) {
 	}
 	function, interned := p.strings.Find(valid(info.Function))
 	if start, known := p.starts[machineFunction{lib + 1, info.Symbol.Address, function}]; interned && known {
-		info.StartFile, info.StartLine, info.StartColumn = p.text(start.file), int(start.line), int(start.column)
+		info.File, info.StartLine, info.StartColumn = p.text(start.file), int(start.line), int(start.column)
 	}
 }

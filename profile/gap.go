@@ -13,17 +13,26 @@ import (
 // count or total. Gaps may come in any order.
 func (th *Thread) AddGap(t time.Duration) { th.gaps = append(th.gaps, t) }
 
-// Gaps yields, by time, when the thread's gaps start. It leaves out those that
-// end no sample, and those after spans.
+// Gaps yields, by time, when the thread's gaps start, those of [Profile.Pauses] too.
+// It leaves out those that end no sample, and those after spans.
 func (th *Thread) Gaps() iter.Seq[time.Duration] {
 	return func(yield func(time.Duration) bool) {
-		slices.Sort(th.gaps)
-		for r := range withGaps(th.orderedRows(), th.gaps) {
+		for r := range th.rowsWithGaps(th.process.profile.pauseStarts()) {
 			if r.kind == gapRow && !yield(r.time) {
 				return
 			}
 		}
 	}
+}
+
+// rowsWithGaps is orderedRows with the thread's gaps, and one for each of the sorted pauses.
+func (th *Thread) rowsWithGaps(pauses []time.Duration) iter.Seq[sampleRow] {
+	extent := th.sampledExtent()
+	first, _ := slices.BinarySearch(pauses, extent.start)
+	last, _ := slices.BinarySearch(pauses, shifted(extent.end, 1))
+	gaps := slices.Concat(th.gaps, pauses[first:min(last+1, len(pauses))])
+	slices.Sort(gaps)
+	return withGaps(th.orderedRows(), gaps)
 }
 
 // withGaps merges sorted gaps into sorted rows. It keeps a gap only if that cuts a sample short.

@@ -131,10 +131,9 @@ func (s *splitter) split(proc *Process) {
 	tracks := map[trackKey]*lanes{}
 	var order []*lanes
 	for _, th := range old {
-		slices.Sort(th.gaps)
 		sampleType := th.SampleType()
 		var previous *Thread // which got the thread's last sample
-		for r := range withGaps(th.orderedRows(), th.gaps) {
+		for r := range th.rowsWithGaps(nil) {
 			var to *Thread
 			if r.kind == plainRow || r.kind == spanRow {
 				key := trackKey{s.name(r.labels), sampleType}

@@ -71,7 +71,8 @@ func (h *packer) pack(extents []span, limit int) []int {
 			heap.Push(h, laneEnd{len(*h), math.MinInt64})
 		}
 		top := &(*h)[0]
-		assigned[i], top.free = top.lane, max(top.free, extents[i].end)
+		// Counting the time that overlaps too spreads such extents evenly.
+		assigned[i], top.free = top.lane, shifted(max(top.free, extents[i].start), extents[i].end-extents[i].start)
 		heap.Fix(h, 0)
 	}
 	return assigned

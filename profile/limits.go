@@ -13,8 +13,9 @@ const (
 // StackCount returns how many stacks [Profile.Stacks] yields.
 func (p *Profile) StackCount() int { return p.stacks.Len() - 1 }
 
-// checkStackLimits takes the number of rows that each node has in the file's stack table.
-func (p *Profile) checkStackLimits(rows int, rowsOf func(node uint32) uint32) error {
+// checkStackLimits counts the rows that each node has in the file's stack table.
+func (p *Profile) checkStackLimits(l *frameLayout) error {
+	rows := l.stackRow(uint32(p.stacks.Len() - 1))
 	const harmless = 1 << 15 // even as a single stack, each prefix of which is sampled
 	if rows > MaxStacks {
 		return errTooManyStacks
@@ -25,7 +26,7 @@ func (p *Profile) checkStackLimits(rows int, rowsOf func(node uint32) uint32) er
 	var deepest uint32
 	var total uint64
 	for node := uint32(1); int(node) < len(depths); node++ {
-		depth := depths[p.stacks.Parent(node)] + rowsOf(node)
+		depth := depths[p.stacks.Parent(node)] + l.stackRow(node) - l.stackRow(node-1)
 		depths[node], deepest, total = depth, max(deepest, depth), total+uint64(depth)
 	}
 	if deepest > MaxStackDepth {

@@ -204,14 +204,21 @@ func (c *markerColumns) addHead(h markerHead) {
 
 func (c *markerColumns) allHeads() iter.Seq[markerHead] {
 	return func(yield func(markerHead) bool) {
-		r := c.heads.Reader()
-		var start time.Duration
-		for range c.count {
-			name, packed := uint32(r.Next()), r.Next()
-			start += time.Duration(r.NextSigned())
-			if !yield(markerHead{name, categoryID(packed >> 2), Timing{Phase(packed & 3), start, start + time.Duration(r.Next())}}) {
-				return
-			}
+		heads := c.headReader()
+		for i := 0; i < c.count && yield(heads.next()); i++ {
 		}
 	}
+}
+
+type headReader struct {
+	tables.Reader
+	start time.Duration
+}
+
+func (c *markerColumns) headReader() *headReader { return &headReader{Reader: c.heads.Reader()} }
+
+func (r *headReader) next() markerHead {
+	name, packed := uint32(r.Next()), r.Next()
+	r.start += time.Duration(r.NextSigned())
+	return markerHead{name, categoryID(packed >> 2), Timing{Phase(packed & 3), r.start, r.start + time.Duration(r.Next())}}
 }

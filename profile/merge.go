@@ -34,6 +34,7 @@ func (p *Profile) Merge(other *Profile) {
 		return
 	}
 	m := merger{copier: newCopier(call, other, p), conversions: map[SampleType]conversion{}}
+	p.isArranged = false
 	m.mergeClocks()
 	m.mergeInfo()
 	for file, text := range other.sources {

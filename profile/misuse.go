@@ -27,17 +27,21 @@ func (misuseError) Unwrap() error { return ErrMisuse }
 
 // Err returns nil, or an error that names the first misuse, with its call and
 // value, and counts them all. It matches [ErrMisuse].
-func (p *Profile) Err() error {
-	if p.misuses.count == 0 {
+func (p *Profile) Err() error { return p.misuses.orNil() }
+
+func (e misuseError) orNil() error {
+	if e.count == 0 {
 		return nil
 	}
-	return p.misuses
+	return e
 }
 
-func (p *Profile) misuse(call, format string, args ...any) {
-	p.misuses.count++
-	if p.misuses.count == 1 {
-		p.misuses.first = call + ": " + fmt.Sprintf(format, args...)
+func (p *Profile) misuse(call, format string, args ...any) { p.misuses.add(call, format, args...) }
+
+func (e *misuseError) add(call, format string, args ...any) {
+	e.count++
+	if e.count == 1 {
+		e.first = call + ": " + fmt.Sprintf(format, args...)
 	}
 }
 

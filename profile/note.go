@@ -14,10 +14,6 @@ const (
 	notesHeading    = "Notes"
 	commentsHeading = "Comments"
 	commentLabel    = "Comment"
-
-	// Files of the first release have them under these.
-	firstNotesHeading = "Conversion"
-	firstPprofHeading = "pprof"
 )
 
 // AddNote adds a note. The viewer shows it in its information panel.
@@ -29,7 +25,7 @@ func (p *Profile) AddNote(n Note) {
 func (p *Profile) Notes() iter.Seq[Note] {
 	return func(yield func(Note) bool) {
 		for _, info := range p.info {
-			isNote := info.Section == notesHeading || info.Section == firstNotesHeading
+			isNote := info.Section == notesHeading || info.Section == firstNotesHeading && info.Label != firstTimeAxisTopic
 			if isNote && !yield(Note{info.Label, info.Value.String()}) {
 				return
 			}

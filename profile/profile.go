@@ -57,6 +57,7 @@ type Profile struct {
 	info        []Info
 	sources     map[string]string
 	arrangement *ArrangeOptions
+	isArranged  bool // whether Thread.arranged is up to date
 
 	mainType    SampleType
 	periodTypes tables.Set[SampleType]

@@ -30,6 +30,7 @@ func randomProfile(seed uint64, pause func(*profile.Profile)) *profile.Profile {
 	g.p = profile.New(profile.Options{
 		Product: g.text(), Start: time.Unix(1_700_000_000, g.Int64N(1e9)), Interval: time.Duration(g.IntN(3)) * 333_333,
 		OS: g.text(), CommandLine: g.text(), SymbolicateLater: g.coin(), TimelineInBytes: g.coin(), KeepThreadOrder: g.coin(),
+		NoTimeAxis: g.IntN(8) == 0,
 	})
 	g.kind = g.p.InternMarkerType(profile.MarkerSchema{
 		Name: "kind\xff", Description: g.text(), TableLabel: g.text(), ColorField: "s", StackBased: g.coin(),
@@ -43,9 +44,13 @@ func randomProfile(seed uint64, pause func(*profile.Profile)) *profile.Profile {
 	g.addProcess()
 	g.addLibrary()
 	for step := range 20 + g.IntN(200) {
-		if g.step(); pause != nil && step%16 == 0 {
+		g.step()
+		if pause != nil && step%16 == 0 {
 			pause(g.p)
 		}
+	}
+	if g.IntN(3) == 0 {
+		g.p.Arrange(profile.ArrangeOptions{KeepTracks: g.IntN(4) == 0})
 	}
 	return g.p
 }
@@ -79,6 +84,7 @@ func (g *generator) stack() profile.Stack {
 		info := profile.FrameInfo{Function: g.text()}
 		if g.coin() {
 			info.File, info.Module, info.Line, info.Column, info.StartLine, info.JS = g.text(), g.text(), g.IntN(2), g.IntN(2), g.IntN(2), g.coin()
+			info.StartFile = pick(g, "", "", g.text())
 			info.InlineDepth, info.RelevantForJS, info.StartColumn = g.IntN(min(len(frames), 1)+1), g.coin(), g.IntN(2)
 		}
 		if g.coin() {
@@ -92,10 +98,15 @@ func (g *generator) stack() profile.Stack {
 	return g.thread().Process().InternStack(frames)
 }
 
+func (g *generator) labels() profile.LabelSet {
+	labels := []profile.Label{{Key: g.text(), Text: g.text()}, {Key: g.text(), Number: pick[int64](g, 0, -1, 1<<62+1), Unit: g.text(), Numeric: true}}
+	return g.p.InternLabels(labels[:g.IntN(3)]...)
+}
+
 func (g *generator) step() {
 	p, th := g.p, g.thread()
 	proc := th.Process()
-	switch g.IntN(24) {
+	switch g.IntN(34) {
 	case 0:
 		g.addProcess()
 	case 1:
@@ -134,7 +145,7 @@ func (g *generator) step() {
 		th.AddAllocationAt(g.time(), g.stack(), g.Int64N(200)-100, pick[uint64](g, 0, 16, 32))
 	case 15:
 		start := g.time()
-		th.AddSpan(start, start+time.Duration(g.IntN(5))*ms, g.stack())
+		th.AddLabeledSpan(start, start+time.Duration(g.IntN(5))*ms, g.stack(), g.labels())
 	case 16:
 		th.AddTextMarker("text", profile.Instant(g.time()), g.text())
 	case 17, 18:
@@ -151,6 +162,38 @@ func (g *generator) step() {
 		th.AddWeightedSample(g.time(), g.stack(), 0, g.NormFloat64())
 	case 20:
 		th.AddIdleSample(g.time())
+	case 21:
+		th.AddLabeledSample(g.time(), g.stack(), 0, pick(g, 1.0, 1, 3), g.labels())
+	case 22:
+		th.AddGap(g.time())
+	case 23:
+		if len(g.counters) > 0 {
+			pick(g, g.counters...).AddLevel(g.time(), float64(g.IntN(3)))
+		}
+	case 24:
+		pick(g, proc.SetID, th.SetID, proc.SetCommandLine)(g.text())
+	case 25:
+		kind := pick(g, profile.SampleType{Name: g.text(), Unit: "count"}, profile.SampleType{Name: "cpu", Unit: "nanoseconds"})
+		th.SetSampleType(kind)
+		p.SetPeriod(kind, profile.Period{Amount: g.Int64N(2) * 1e6, Type: profile.SampleType{Name: "wall", Unit: "nanoseconds"}})
+	case 26:
+		lib := pick(g, g.libraries...)
+		proc.SetExecutable(lib)
+		p.AddPlacement(profile.Placement{Library: lib, Range: library.Range{Start: 1<<63 + 1, End: 1<<63 + 9}, Base: g.Uint64(), BuildID: g.text()})
+	case 27:
+		if g.IntN(8) == 0 && !p.Options().NoTimeAxis {
+			p.SetTimeRange(-10*ms, 50*ms)
+			p.SetSections([]profile.Section{{Number: 1, Start: -10 * ms, End: 10 * ms}, {Number: 2, Start: 20 * ms, End: 50 * ms}})
+		}
+	case 28:
+		for i := range pick(g, 0, 0, 0, 50) {
+			if g.coin() {
+				proc = p.AddProcess(g.text(), i, -10*ms)
+			}
+			short := proc.AddThread(g.text(), i, -10*ms)
+			short.AddSample(g.time(), g.stack(), 0)
+			g.threads = append(g.threads, short)
+		}
 	default:
 		th.AddSample(g.time(), g.stack(), time.Duration(g.IntN(3))*pick(g, 1, time.Microsecond))
 	}

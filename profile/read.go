@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"cmp"
+	"errors"
 	"io"
 	"slices"
 	"time"
@@ -10,8 +12,12 @@ import (
 	"github.com/fxprof/fxprof/library"
 )
 
-// Read reads a profile in the processed format, versions 49 to 75, plain or
-// gzipped. Writing what it returns from one of our own files gives the same bytes.
+// ErrViewerOnly matches the error of [Read] for a file that the viewer opens all the same:
+// one in the Gecko format, or in a version of the processed format before 49.
+var ErrViewerOnly = processed.ErrViewerOnly
+
+// Read reads a profile in the processed format, versions 49 to 75, as JSON or JSLB,
+// plain or gzipped. Writing what it returns from one of our own files gives the same bytes.
 // It leaves out what only Firefox writes; docs/format.md has the list, and the
 // limits on input.
 //
@@ -25,14 +31,29 @@ func Read(r io.Reader) (*Profile, error) {
 	if i := slices.IndexFunc(doc.Problems, func(p processed.Problem) bool { return p.Severity == processed.Broken }); i >= 0 {
 		return nil, doc.Problems[i]
 	}
+	if doc.StackCount() > MaxStacks {
+		return nil, errTooManyStacks
+	}
 	l := &loader{doc: doc, p: New(readOptions(&doc.Meta))}
 	l.loadCategories()
 	l.loadLibraries()
 	l.loadSchemas()
+	l.loadFacts()
 	l.loadThreads()
+	l.loadLibraryFacts()
 	l.loadInfo()
-	if err := doc.Err(); err != nil {
+	l.loadTimeRange()
+	for th := range l.p.Threads() {
+		l.p.weightSum += th.samples.weightSum()
+	}
+	if !finite(l.p.weightSum) {
+		return nil, errors.New("the weights of the samples add up to more than a float64 holds")
+	}
+	if err := cmp.Or(doc.Err(), l.p.checkStackLimits(&frameLayout{})); err != nil {
 		return nil, err
+	}
+	if doc.Facts == nil {
+		l.p.loadFirstReleaseFacts()
 	}
 	// The model has dropped what it cannot hold, which is no misuse by the caller.
 	l.p.misuses = misuseError{}
@@ -47,6 +68,7 @@ type loader struct {
 	categories [][]categoryID // by the file's category and subcategory
 	schemas    map[string]loadedSchema
 	processes  map[processed.ID]*Process
+	labelSets  []labelSetID // by the number that the file has for each
 
 	tables *processed.Tables // of the current thread
 	nodes  []uint32          // one for each of its stacks; nil if they were kept row for row
@@ -103,13 +125,13 @@ func (l *loader) loadLibraries() {
 
 func (l *loader) loadInfo() {
 	m := &l.doc.Meta
-	if m.RangeStart != nil && m.RangeEnd != nil {
-		l.p.SetTimeRange(time.Duration(*m.RangeStart), time.Duration(*m.RangeEnd))
-	}
 	for file, text := range l.doc.Sources() {
 		l.p.SetSource(file, text)
 	}
 	for _, section := range m.Extra {
+		if section.FromFacts {
+			continue
+		}
 		for _, entry := range section.Entries {
 			f := Format(entry.Format.Name)
 			value := l.value(shapeOf(f, nil), jsonstream.NewBytesReader(entry.Value).Value())

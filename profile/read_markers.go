@@ -67,6 +67,9 @@ func (l *loader) loadMarkers(th *Thread, t *processed.Table) {
 			Category: l.p.category(l.category(categories.Int(), 0)),
 			Type:     l.p.markerType(schema.id),
 		}
+		if isLayoutSchema(payload.Get("type").Text) {
+			continue
+		}
 		if m.Timing.Phase == PhaseInterval {
 			m.Timing.End = max(m.Timing.Start, m.Timing.End)
 		}

@@ -39,7 +39,8 @@ func mutate(r *rand.Rand, node any) {
 		if descend(node[key]) {
 			return
 		}
-		if node[key] = odd; r.IntN(8) == 0 {
+		node[key] = odd
+		if r.IntN(8) == 0 {
 			delete(node, key)
 		}
 	}
@@ -54,7 +55,8 @@ func TestWhateverIsReadCanBeWritten(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		file := edited(t, files[seed%4], func(doc object) { mutate(r, doc) })
 		if p, err := profile.Read(bytes.NewReader(file)); err == nil {
-			if accepted++; t.Failed() {
+			accepted++
+			if t.Failed() {
 				t.Fatalf("at or before seed %d", seed)
 			}
 			profiletest.JSON(t, p)

@@ -70,6 +70,10 @@ func (l *loader) frameKey(f *processed.Frame, depth int) frameKey {
 		Line: int(f.Line), Column: int(f.Column), StartLine: int(f.StartLine), StartColumn: int(f.StartColumn),
 		JS: f.JS, RelevantForJS: f.RelevantForJS, InlineDepth: depth,
 	}
+	// In other producers' files, the original location is that of a source map.
+	if at := f.Original; at.File != "" && l.doc.Facts != nil {
+		info.StartFile, info.File, info.Line, info.Column = f.File, at.File, int(at.Line), int(at.Column)
+	}
 	if f.Lib >= 0 && f.Address >= 0 {
 		info.Library, info.Address = l.p.library(uint32(f.Lib)), uint32(f.Address)
 		info.Symbol = symtab.Symbol{Address: uint32(f.SymbolAddress), Size: uint32(f.SymbolSize), Name: f.Symbol}

@@ -28,7 +28,7 @@ func dump(p *profile.Profile) string {
 			if f.File == "" {
 				source = ""
 			}
-			frames = append(frames, fmt.Sprintln(f.Function, f.Module, f.File, f.Line, f.Column, f.StartLine, f.StartColumn, f.JS, f.RelevantForJS,
+			frames = append(frames, fmt.Sprintln(f.Function, f.Module, f.File, f.StartFile, f.Line, f.Column, f.StartLine, f.StartColumn, f.JS, f.RelevantForJS,
 				f.InlineDepth, lib.Name, lib.Path, lib.DebugID, lib.CodeID, f.Address, f.Symbol, categories[f.Category], source))
 		}
 		return frames
@@ -37,6 +37,7 @@ func dump(p *profile.Profile) string {
 	options.Start = options.Start.UTC()
 	line(options)
 	line(p.TimeRange())
+	line(p.Sections(), p.SampleTypes())
 	var infos []string
 	for info := range p.Infos() {
 		infos = append(infos, strings.ToValidUTF8(fmt.Sprintln(info.Section, info.Label, info.Format, info.Value), "\ufffd"))
@@ -44,10 +45,12 @@ func dump(p *profile.Profile) string {
 	line(slices.Sorted(slices.Values(infos)))
 	for proc := range p.Processes() {
 		line("process", proc.Name(), proc.PID(), proc.Start(), fmt.Sprint(proc.End()), maps.Collect(proc.Labels()))
+		line(proc.ID(), proc.CommandLine(), proc.IsUntimed(), libraries[proc.Executable()].Name, p.IsKernelLibrary(proc.Executable()))
 		for th := range proc.Threads() {
 			line("thread", th.Name(), th.TID(), th.IsMain(), th.Start(), fmt.Sprint(th.End()), th.Visibility(), th.WeightType())
+			line(th.ID(), th.SampleType(), p.Period(th.SampleType()), slices.Collect(th.Gaps()))
 			for s := range th.Samples() {
-				line(s.Time, s.CPU, s.Weight, stack(s.Stack))
+				line(s.Time, s.CPU, s.Weight, stack(s.Stack), slices.Collect(p.Labels(s.Labels)))
 			}
 			for m, values := range th.Markers() {
 				category := categories[m.Category]

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,43 +12,99 @@ import (
 )
 
 func (l *loader) loadThreads() {
-	l.processes = map[processed.ID]*Process{}
-	threads := make([]*Thread, len(l.doc.Threads))
+	tracks := l.doc.Threads
+	threads, byOrder := l.addThreads()
 	byTID := map[threadID]*Thread{}
-	for i, raw := range l.doc.Threads {
-		threads[i] = l.addThread(raw)
-		threads[i].SetWeightType(WeightType(raw.Samples.WeightType))
-		byTID[threadID{threads[i].process, threads[i].tid}] = threads[i]
+	for th := range l.p.Threads() {
+		byTID[threadID{th.process, th.tid}] = th
 	}
-	shared := l.doc.Meta.Version >= processed.SharedTables
-	if shared { // then each stack's node is known beforehand, and samples touch only their thread
+	loadSamples := func(i int) {
+		// A thread that shares a track has none on its own.
+		if raw := tracks[i]; threads[i] != nil && byOrder[int64(raw.Facts.Order)] == nil {
+			l.loadSamples(threads[i], raw)
+			raw.Samples = nil // for the garbage collector
+		}
+	}
+	for _, raw := range tracks {
+		if raw.Facts.Labels && raw.Samples.Column(processed.LabelsColumn) == nil {
+			l.p.AddNote(Note{"Labels", "the labels of samples were lost when the viewer saved a part of the profile"})
+			break
+		}
+	}
+	sharedTables := l.doc.Meta.Version >= processed.SharedTables
+	if sharedTables { // then each stack's node is known beforehand, and samples touch only their thread
 		parallel.For(1+len(threads), func(i int) error {
 			if i == 0 {
-				l.useTables(l.doc.Threads[0].Tables)
+				l.useTables(tracks[0].Tables)
 			} else {
-				l.loadSamples(threads[i-1], l.doc.Threads[i-1])
+				loadSamples(i - 1)
 			}
 			return nil
 		})
 	}
-	for i, raw := range l.doc.Threads {
-		if !shared {
+	for i, raw := range tracks {
+		if !sharedTables {
 			l.nodes = l.nodes[:0]
 			l.useTables(raw.Tables)
-			l.loadSamples(threads[i], raw)
+			loadSamples(i)
 		}
-		l.loadMarkers(threads[i], raw.Markers)
-		l.loadAllocations(threads[i], raw.Allocations, byTID)
-		raw.Markers, raw.Allocations = nil, nil // for the garbage collector
+		if threads[i] == nil {
+			l.loadSharedSamples(raw, byOrder)
+		} else {
+			l.loadMarkers(threads[i], raw.Markers)
+			l.loadAllocations(threads[i], raw.Allocations, byTID)
+		}
+		raw.Samples, raw.Markers, raw.Allocations = nil, nil, nil // for the garbage collector
 	}
 	for _, raw := range l.doc.Counters {
-		loadCounter(threads[raw.Thread].process, raw)
+		if th := threads[raw.Thread]; th != nil {
+			loadCounter(th.process, raw)
+		}
 	}
+}
 
+// addThreads adds the threads in the order that they had before they were arranged. It
+// returns the thread of each track, which is nil for a shared one, and those that share.
+func (l *loader) addThreads() (threads []*Thread, byOrder map[int64]*Thread) {
+	var identities []*processed.Thread
+	byOrder = map[int64]*Thread{}
+	if l.doc.Facts != nil {
+		identities = slices.Clone(l.doc.Facts.Threads)
+	}
+	shares := map[processed.Int]bool{}
+	for _, raw := range identities {
+		shares[raw.Facts.Order] = true
+	}
+	shown := l.visibilities()
+	for _, raw := range l.doc.Threads {
+		// A shared track that has lost its column of owners can only be a thread of its own.
+		if raw.Samples.Column(processed.OwnerColumn) == nil && !shares[raw.Facts.Order] && !(raw.Facts.Shared && raw.Samples.Len == 0) {
+			raw.Facts.WeightType = raw.Samples.WeightType
+			identities = append(identities, raw)
+		}
+	}
+	slices.SortStableFunc(identities, func(a, b *processed.Thread) int { return cmp.Compare(a.Facts.Order, b.Facts.Order) })
+	l.processes = map[processed.ID]*Process{}
+	added := map[*processed.Thread]*Thread{}
+	for _, raw := range identities {
+		th := l.addThread(raw)
+		th.SetWeightType(WeightType(raw.Facts.WeightType))
+		th.visibility = shown[raw]
+		th.loadFacts(raw.Facts)
+		added[raw] = th
+		if shares[raw.Facts.Order] {
+			byOrder[int64(raw.Facts.Order)] = th
+		}
+	}
+	return mapped(l.doc.Threads, func(raw *processed.Thread) *Thread { return cmp.Or(added[raw], byOrder[int64(raw.Facts.Order)]) }), byOrder
+}
+
+func (l *loader) visibilities() map[*processed.Thread]Visibility {
+	shown := map[*processed.Thread]Visibility{}
 	show := func(indexes []processed.Int, v Visibility) {
 		for _, i := range indexes {
-			if 0 <= i && int(i) < len(threads) {
-				threads[i].visibility = v
+			if 0 <= i && int(i) < len(l.doc.Threads) {
+				shown[l.doc.Threads[i]] = v
 			}
 		}
 	}
@@ -55,6 +113,7 @@ func (l *loader) loadThreads() {
 		show(m.VisibleThreads, Visible)
 		show(m.SelectedThreads, Selected)
 	}
+	return shown
 }
 
 type threadID struct {
@@ -90,25 +149,6 @@ func (l *loader) addThread(raw *processed.Thread) *Thread {
 	return th
 }
 
-func (l *loader) loadSamples(th *Thread, raw *processed.Thread) {
-	t := raw.Samples
-	raw.Samples = nil // for the garbage collector
-	stacks, cpus, weights := t.Column("stack").Cells(), t.Column("threadCPUDelta").Cells(), t.Column("weight").Floats()
-	weighted, weight := t.Column("weight") != nil, 1.0
-	for times := range t.TimeBlocks() {
-		stacks, cpus := stacks.Block(), cpus.Block()
-		for i, at := range times {
-			if weighted {
-				weight = weights.NextFloat()
-			}
-			th.samples.add(time.Duration(at), l.node(stacks[i]), time.Duration(l.doc.Meta.CPUNanos(cpus[i])), weight)
-		}
-	}
-	if th.weightType == WeightMilliseconds {
-		th.restoreSpans()
-	}
-}
-
 func (l *loader) loadAllocations(th *Thread, t *processed.Table, byTID map[threadID]*Thread) {
 	stacks, sizes := t.Column("stack").Cells(), t.Column("weight").Cells()
 	addresses, tids := t.Column("memoryAddress").Floats(), t.Column("threadId").Cells()
@@ -120,56 +160,4 @@ func (l *loader) loadAllocations(th *Thread, t *processed.Table, byTID map[threa
 		}
 		owner.AddAllocationAt(time.Duration(at), l.p.stack(l.node(stacks.Int())), sizes.Int(), address)
 	}
-}
-
-func loadCounter(proc *Process, raw *processed.Counter) {
-	c := proc.AddCounter(readCounterInfo(raw))
-	changes, operations := raw.Samples.Column("count").Floats(), raw.Samples.Column("number").Cells()
-	for row, at := range raw.Samples.Times() {
-		change, n := changes.NextFloat(), max(operations.Int(), 0)
-		if row == 0 {
-			change, n = 0, 0 // as the viewer has it
-		}
-		c.AddSample(time.Duration(at), change, int(n))
-	}
-}
-
-func readCounterInfo(raw *processed.Counter) CounterInfo {
-	// Older files leave the display, or its tooltip, to the category.
-	info := CounterInfo{Name: raw.Name, Category: raw.Category, Rate: true}
-	for _, preset := range []func(string) CounterInfo{MemoryCounter, BandwidthCounter, PowerCounter} {
-		if candidate := preset(raw.Name); candidate.Category == raw.Category {
-			info = candidate
-		}
-	}
-	if info.Description = raw.Description; raw.Color != "" {
-		info.Color = GraphColor(raw.Color)
-	}
-	d := raw.Display
-	if d == nil {
-		return info
-	}
-	info.Label, info.Unit, info.Color, info.Rate = d.Label, d.Unit, GraphColor(d.Color), d.Graph == rateGraph
-	if info.SortWeight, info.Markers = int(d.SortWeight), ""; d.Markers != nil {
-		info.Markers = MarkerLocation(*d.Markers)
-	}
-	if d.Tooltip != nil {
-		info.Tooltip = mapped(d.Tooltip, readTooltipRow)
-	}
-	return info
-}
-
-func readTooltipRow(raw processed.TooltipRow) TooltipRow {
-	row := TooltipRow{Source: TooltipSource(raw.Source)}
-	if raw.Label != nil {
-		row.Label = *raw.Label
-	}
-	switch f := raw.Format; {
-	case f == nil:
-	case f.Scale != "":
-		row.Unit = TooltipUnit(f.Scale)
-	case f.Unit != "number":
-		row.Unit = TooltipUnit(f.Unit)
-	}
-	return row
 }

@@ -131,7 +131,8 @@ func TestSpansAgreeWithTheClock(t *testing.T) {
 		spans := map[span]string{}
 		for i := range r.IntN(8) {
 			s := span{start: r.IntN(20) - 5}
-			if s.end = s.start + r.IntN(10); spans[s] == "" {
+			s.end = s.start + r.IntN(10)
+			if spans[s] == "" {
 				spans[s] = string(rune('a' + i))
 				f.th.AddSpan(time.Duration(s.start)*ms, time.Duration(s.end)*ms, f.stack(spans[s]))
 			}
@@ -146,7 +147,8 @@ func TestSpansAgreeWithTheClock(t *testing.T) {
 				}
 			}
 			if name, ok := spans[inner]; ok {
-				if want[name]++; from <= now && now < to {
+				want[name]++
+				if from <= now && now < to {
 					wantCut[name]++
 				}
 			}

@@ -19,6 +19,7 @@ type sampleRow struct {
 	length time.Duration // of a spanRow
 }
 
+// A rowKind says what a row stands for. Files have these numbers.
 type rowKind uint8
 
 const (
@@ -26,6 +27,8 @@ const (
 	spanRow            // a stretch of time in which one span is innermost
 	spanEndRow         // the start of a stretch without a span
 	gapRow
+	repeatRow // adds its weight to the sample before it
+	rowKinds
 )
 
 // sampleColumns hold a typical sample in eight bytes.

@@ -204,6 +204,9 @@ func (s MarkerSchema) check() error {
 	if s.Name == "" || slices.Contains(processed.ReservedMarkerTypes, s.Name) {
 		return fmt.Errorf("the name is empty, or one of %v, which the viewer keeps for Firefox", processed.ReservedMarkerTypes)
 	}
+	if isLayoutSchema(s.Name) {
+		return errors.New("the name is that of markers which the writer adds")
+	}
 	if len(s.Fields) > maxFields {
 		return fmt.Errorf("it has %d fields, more than the limit of %d", len(s.Fields), maxFields)
 	}

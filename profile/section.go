@@ -76,6 +76,13 @@ func (p *Profile) Pauses() iter.Seq2[time.Duration, time.Duration] {
 	}
 }
 
+func (p *Profile) pauseStarts() (starts []time.Duration) {
+	for start := range p.Pauses() {
+		starts = append(starts, start)
+	}
+	return starts
+}
+
 // recordedRange returns what SetTimeRange was given, or else the whole timeline.
 func (p *Profile) recordedRange() span {
 	if p.recorded.known && !p.endless {

@@ -109,28 +109,3 @@ func (th *Thread) appendSpanRows(rows []sampleRow) []sampleRow {
 	}
 	return rows
 }
-
-// restoreSpans turns samples back into spans if they are just what spans are written
-// as, so that a profile which was read is cut and merged like the one that was saved.
-func (th *Thread) restoreSpans() {
-	var spans []stackSpan
-	var last sampleRow
-	for r := range th.samples.rows() {
-		inSpan := last.weight != 0
-		switch isGap := r == (sampleRow{time: r.time}); {
-		case r.cpu != 0 || r.weight == 0 && !(isGap && inSpan), len(spans) > 0 && r.time <= last.time:
-			return
-		case inSpan && (r.time <= last.time || last.weight != spanWeight(last.time, r.time, time.Millisecond)):
-			return
-		case inSpan:
-			spans = append(spans, stackSpan{last.time, r.time, last.node, last.labels})
-		}
-		last = r
-	}
-	if last.weight == 0 {
-		th.samples = sampleColumns{}
-		for _, s := range spans {
-			th.addSpan(s)
-		}
-	}
-}

@@ -11,7 +11,8 @@ type Thread struct {
 	id      string
 	next    *Thread
 
-	visibility Visibility
+	visibility Visibility // as it was asked for
+	arranged   Visibility
 
 	sampleType SampleType // zero unless it has its own
 	drawnCPU   bool       // whether its CPU times are only good for the graph
@@ -93,14 +94,23 @@ func (th *Thread) End() (time.Duration, bool) {
 // SetEnd records when the thread ended.
 func (th *Thread) SetEnd(t time.Duration) { th.life.setEnd(th.process.profile, "Thread.SetEnd", t) }
 
-// Visibility returns what SetVisibility set.
-func (th *Thread) Visibility() Visibility { return th.visibility }
+// Visibility returns what SetVisibility set, or what [Profile.Arrange] makes of that; call
+// Arrange again after adding samples. For a thread that shares a track, it is that track's.
+func (th *Thread) Visibility() Visibility {
+	p := th.process.profile
+	if p.arrangement == nil {
+		return th.visibility
+	}
+	p.rearrange()
+	return th.arranged
+}
 
-// SetVisibility says how the thread's track starts out.
+// SetVisibility says how the thread's track starts out. The viewer joins the selected
+// threads without their weights, so if those matter, only the first is selected in the file.
 func (th *Thread) SetVisibility(v Visibility) {
 	if v > Selected {
 		th.process.profile.misuse("SetVisibility", "%d is not a Visibility", v)
 		return
 	}
-	th.visibility = v
+	th.visibility, th.process.profile.isArranged = v, false
 }

@@ -54,7 +54,8 @@ func TestViewerShowsEachFieldFormat(t *testing.T) {
 
 	got := map[string]string{}
 	for _, field := range profiletest.View(t, f.Profile).Markers(0)[0].Fields {
-		if got[field.Key] = field.FormattedValue; field.Key == "table" {
+		got[field.Key] = field.FormattedValue
+		if field.Key == "table" {
 			got[field.Key] = strings.Join(strings.Fields(string(field.Value)), "")
 		}
 	}

@@ -1,105 +1,138 @@
 package profile
 
 import (
+	"bytes"
 	"cmp"
 	"io"
-	"path/filepath"
 	"strings"
+	"time"
 
-	json "github.com/goccy/go-json"
-	"github.com/klauspost/compress/gzip"
-
+	"github.com/fxprof/fxprof/internal/fileio/compressed"
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
+	"github.com/fxprof/fxprof/internal/processed/jslb"
 	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 )
 
 // WriteTo writes the profile as JSON, in version 70 of the processed format.
 // The same calls give the same bytes, and the profile stays usable.
 //
-// An error that matches [ErrMisuse] is [Profile.Err]: the whole profile has been
-// written. Any other error means that it has not.
-func (p *Profile) WriteTo(w io.Writer) (int64, error) {
-	n, err := p.writeJSON(w)
-	return n, cmp.Or(err, p.Err())
+// An error that matches [ErrMisuse] is [Profile.Err], or says that something was past a
+// limit of [Read]: the whole profile has been written. Any other error means that it has not.
+func (p *Profile) WriteTo(out io.Writer) (int64, error) {
+	w := p.newWriter("WriteTo")
+	n, err := w.writeJSON(out)
+	return n, cmp.Or(err, w.misuse())
 }
 
 // WriteGzip is [Profile.WriteTo] with gzip compression, which the viewer takes as it is.
-func (p *Profile) WriteGzip(w io.Writer) error {
-	return cmp.Or(p.writeGzip(w), p.Err())
+func (p *Profile) WriteGzip(out io.Writer) error {
+	w := p.newWriter("WriteGzip")
+	err := gzipped(out, w.writeJSON)
+	return cmp.Or(err, w.misuse())
 }
 
-// WriteFile is [Profile.WriteTo] to a file, with gzip if its name ends in ".gz".
-// It replaces the file whole or not at all.
+// WriteJSLB is [Profile.WriteTo] in the viewer's binary container. Use it for a profile
+// whose JSON would come near 512 MiB, from where the viewer loads it very slowly or not at all.
+// A file holds up to 4 GiB; for a larger profile, nothing is written.
+func (p *Profile) WriteJSLB(out io.Writer) (int64, error) {
+	w := p.newWriter("WriteJSLB")
+	n, err := w.writeJSLB(out)
+	return n, cmp.Or(err, w.misuse())
+}
+
+// WriteFile is [Profile.WriteTo] to a file. It writes JSLB if the name ends in ".jslb"
+// or ".jslb.gz", and compresses if it ends in ".gz". It replaces the file whole or not at all.
 func (p *Profile) WriteFile(path string) error {
-	err := safefile.Replace(path, func(w io.Writer) error {
-		if strings.EqualFold(filepath.Ext(path), ".gz") {
-			return p.writeGzip(w)
+	w := p.newWriter("WriteFile")
+	name, compress := strings.CutSuffix(strings.ToLower(path), ".gz")
+	write := w.writeJSON
+	if strings.HasSuffix(name, ".jslb") {
+		write = w.writeJSLB
+	}
+	err := safefile.Replace(path, func(out io.Writer) error {
+		if compress {
+			return gzipped(out, write)
 		}
-		_, err := p.writeJSON(w)
+		_, err := write(out)
 		return err
 	})
-	return cmp.Or(err, p.Err())
+	return cmp.Or(err, w.misuse())
 }
 
-// gzipLevel takes half the time of level 5, for a file that is usually 2% larger.
-const gzipLevel = 2
-
-func (p *Profile) writeGzip(w io.Writer) error {
-	compressed, err := gzip.NewWriterLevel(w, gzipLevel)
-	if err != nil {
+func gzipped(out io.Writer, write func(io.Writer) (int64, error)) error {
+	zipped := compressed.NewGzipWriter(out)
+	if _, err := write(zipped); err != nil {
 		return err
 	}
-	if _, err := p.writeJSON(compressed); err != nil {
-		return err
-	}
-	return compressed.Close()
+	return zipped.Close()
 }
 
 // A writer holds what one write needs besides the profile. Everything that it
 // numbers, it numbers in the order of first use in the file, not in the order of
 // interning. That is why a profile that was read back gives the same bytes.
 type writer struct {
-	*jsonstream.Writer
-	p       *Profile
-	tracks  []track
-	strings stringArray
-	frames  frameLayout
+	columnWriter
+	*trackLayout
+	call       string
+	strings    stringArray
+	stringRows []optional // the place in strings of each string of the profile
+	frames     frameLayout
+	clipped    int // strings that were too long
 }
 
-func (p *Profile) writeJSON(out io.Writer) (int64, error) {
-	w := &writer{Writer: jsonstream.NewWriter(out), p: p, tracks: p.layOutTracks()}
+func (p *Profile) newWriter(call string) *writer {
+	w := &writer{call: call, trackLayout: p.layOutTracks()}
 	w.layOutFrames()
+	return w
+}
+
+func (w *writer) writeJSON(out io.Writer) (int64, error) {
+	w.Writer = jsonstream.NewWriter(out)
+	w.writeDocument()
+	w.clipped = w.Clipped
+	return w.Finish()
+}
+
+func (w *writer) writeJSLB(out io.Writer) (int64, error) {
+	return jslb.Write(out, func(container *jslb.Writer) error {
+		var root bytes.Buffer // which is small, as it only refers to the columns
+		w.columnWriter = columnWriter{jsonstream.NewWriter(&root), container, jsonstream.NewWriter(container)}
+		w.writeDocument()
+		w.clipped = w.Clipped + w.slabs.Clipped
+		if _, err := w.Finish(); err != nil {
+			return err
+		}
+		container.Begin(jslb.JSON)
+		_, err := root.WriteTo(container)
+		return err
+	})
+}
+
+func (w *writer) writeDocument() {
 	w.BeginObject()
-	w.object("meta", w.meta())
-	w.object("libs", w.libs())
+	w.Key("meta").Marshaled(w.meta())
+	w.Key("libs").Marshaled(w.libs())
+	w.writeFacts()
 	w.writeThreads()
 	w.writeCounters()
 	w.writeShared() // last, as markers add strings
 	w.EndObject()
-	return w.Finish()
 }
 
-// object writes one of the small, irregular values of package format.
-func (w *writer) object(key string, v any) {
-	text, err := json.Marshal(v)
-	w.Fail(err)
-	w.Key(key).Raw(string(text))
-}
-
-// column writes an array of n values.
-func (w *writer) column(key string, n int, value func(i int)) {
-	w.Key(key).BeginArray()
-	for i := range n {
-		value(i)
+// misuse is Profile.Err together with what the write has found.
+func (w *writer) misuse() error {
+	all := w.p.misuses
+	if w.clipped > 0 {
+		all.add(w.call, "%d strings were cut to the limit of %d MiB", w.clipped, jsonstream.MaxString>>20)
 	}
-	w.EndArray()
-}
-
-// endTable closes an object of columns.
-func (w *writer) endTable(length int) {
-	w.Key("length").Int(int64(length))
-	w.EndObject()
+	if err := w.p.checkStackLimits(&w.frames); err != nil {
+		all.add(w.call, "Read will refuse the file: %v", err)
+	}
+	return all.orNil()
 }
 
 // valid returns s as it is written.
 func valid(s string) string { return jsonstream.ValidUTF8(s) }
+
+// fileTime keeps the earliest time there is from being taken for none.
+func fileTime(t time.Duration) int64 { return max(int64(t), noTime+1) }

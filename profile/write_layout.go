@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"cmp"
+
 	"github.com/fxprof/fxprof/internal/handle"
 	"github.com/fxprof/fxprof/internal/tables"
 )
@@ -16,6 +18,17 @@ func (a *stringArray) intern(s string) uint32 {
 	return i
 }
 
+// internRow is strings.intern for a string of the profile, which saves hashing it again.
+func (w *writer) internRow(row uint32) uint32 {
+	if w.stringRows == nil {
+		w.stringRows = make([]optional, len(w.p.strings.Rows))
+	}
+	if w.stringRows[row] == 0 {
+		w.stringRows[row] = w.strings.intern(w.p.text(row)) + 1
+	}
+	return w.stringRows[row] - 1
+}
+
 // An optional is an index or a count plus one, or 0 for none.
 type optional = uint32
 
@@ -25,6 +38,7 @@ type optional = uint32
 type frameLayout struct {
 	// These have one number for each row of the file's frame table.
 	funcs, libs, addresses, categories, symbols, lines, columns, inlineDepths tables.Column
+	locations                                                                 tables.SparseColumn
 	rows                                                                      int
 
 	// An address without a name is a function of its own, and there can be very
@@ -37,6 +51,8 @@ type frameLayout struct {
 	libResources  []optional // each library's own resource
 	nativeSymbols tables.Set[symbolRow]
 	sources       tables.Set[uint32] // file names
+	// These are the places of frames that are not in the file in which their function starts.
+	sourceLocations tables.Set[locationRow]
 
 	// Both are nil unless some frame has inlined calls.
 	frameRows []uint32 // the first row of each frame, then the end
@@ -56,6 +72,8 @@ type resourceRow struct {
 	name uint32
 	lib  optional
 }
+
+type locationRow struct{ source, line, column uint32 }
 
 type symbolRow struct{ lib, address, size, name uint32 }
 
@@ -115,6 +133,13 @@ func (l *frameLayout) stackRow(node uint32) optional {
 	return l.stackRows[node]
 }
 
+// toStackRows replaces each node by its stackRow.
+func (l *frameLayout) toStackRows(nodes []uint64) {
+	for i := 0; l.stackRows != nil && i < len(nodes); i++ {
+		nodes[i] = uint64(l.stackRows[nodes[i]])
+	}
+}
+
 // frameRow is one row of the file's frame table.
 type frameRow struct {
 	function                  uint32
@@ -166,9 +191,13 @@ func (w *writer) addNamedFrame(info *FrameInfo, category categoryID) {
 	if info.Module != "" || row.lib != 0 {
 		function.resource = w.resource(info.Module, row.lib)
 	}
-	if info.File != "" {
-		source, _ := l.sources.Intern(w.strings.intern(info.File))
-		function.source = source + 1
+	if file := cmp.Or(info.StartFile, info.File); file != "" {
+		function.source = w.source(file) + 1
+	}
+	if info.StartFile != "" {
+		location, _ := l.sourceLocations.Intern(locationRow{w.source(info.File), row.line, row.column})
+		l.locations.Set(l.rows, uint64(location)+1)
+		row.line, row.column = 0, 0 // which would be taken for a place in the function's file
 	}
 	l.hasJS = l.hasJS || info.JS
 	row.function, _ = l.named.Intern(function)
@@ -178,4 +207,9 @@ func (w *writer) addNamedFrame(info *FrameInfo, category categoryID) {
 func (w *writer) resource(name string, lib optional) optional {
 	resource, _ := w.frames.resources.Intern(resourceRow{w.strings.intern(name), lib})
 	return resource + 1
+}
+
+func (w *writer) source(file string) uint32 {
+	source, _ := w.frames.sources.Intern(w.strings.intern(file))
+	return source
 }

@@ -1,43 +1,70 @@
 package profile
 
 import (
+	"iter"
 	"math"
 	"strconv"
 
 	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/internal/processed/jslb"
 	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 )
 
-func (w *writer) writeMarkers(th *Thread) {
+func (w *writer) writeMarkers(th *Thread, added []layoutMarker) {
 	c := &th.markers
-	if c.inTimeline {
+	if c.inTimeline || len(added) > 0 {
 		w.Key("showMarkersInTimeline").Bool(true)
 	}
-	column := func(key string, value func(markerHead)) {
-		w.Key(key).BeginArray()
-		for head := range c.allHeads() {
-			value(head)
-		}
-		w.EndArray()
-	}
+	n := c.count + len(added)
 	w.Key("markers").BeginObject()
-	column("name", func(h markerHead) { w.Uint(uint64(w.strings.intern(w.p.text(h.name)))) })
-	column("phase", func(h markerHead) { w.Uint(uint64(h.timing.Phase)) })
-	column("startTime", func(h markerHead) { w.optionalTime(h.timing.Start, h.timing.Phase != PhaseIntervalEnd) })
-	column("endTime", func(h markerHead) {
-		w.optionalTime(h.timing.End, h.timing.Phase == PhaseInterval || h.timing.Phase == PhaseIntervalEnd)
+	names := markerColumn(c, added, func(i int, h markerHead) uint64 {
+		if i >= c.count {
+			return uint64(w.strings.intern(added[i-c.count].name)) + 1
+		}
+		return uint64(w.internRow(h.name)) + 1
 	})
-	column("category", func(h markerHead) { w.Uint(uint64(w.p.categories.place(max(h.category, 1)).category)) })
+	w.indexes("name", jslb.JSON, null, n, names)
+	w.indexes("phase", jslb.JSON, null, n, markerColumn(c, added, func(_ int, h markerHead) uint64 { return uint64(h.timing.Phase) + 1 }))
+	w.times("startTime", n, markerColumn(c, added, func(_ int, h markerHead) int64 {
+		if h.timing.Phase == PhaseIntervalEnd {
+			return noTime
+		}
+		return fileTime(h.timing.Start)
+	}))
+	w.times("endTime", n, markerColumn(c, added, func(_ int, h markerHead) int64 {
+		if h.timing.Phase == PhaseInstant || h.timing.Phase == PhaseIntervalStart {
+			return noTime
+		}
+		return fileTime(h.timing.End)
+	}))
+	w.indexes("category", jslb.JSON, null, n, markerColumn(c, added, func(_ int, h markerHead) uint64 {
+		return uint64(w.p.categories.place(max(h.category, 1)).category) + 1
+	}))
 
 	payloads := c.payloads.Reader()
 	var values []Value
-	w.column("data", c.count, func(int) {
+	w.textColumn("data", n, func(i int) {
+		if i >= c.count {
+			w.writeLayoutPayload(added[i-c.count])
+			return
+		}
 		var schema schemaID
 		var node uint32
 		schema, node, values = w.p.loadPayload(&payloads, values[:0])
 		w.writePayload(schema, node, values)
 	})
-	w.endTable(c.count)
+	w.endTable(n)
+}
+
+// markerColumn yields a cell for each of a thread's markers, and then for each added one.
+func markerColumn[T any](c *markerColumns, added []layoutMarker, cell func(i int, h markerHead) T) iter.Seq[[]T] {
+	heads := c.headReader()
+	return batched(c.count+len(added), func(i int) T {
+		if i >= c.count {
+			return cell(i, markerHead{timing: added[i-c.count].timing})
+		}
+		return cell(i, heads.next())
+	})
 }
 
 func (w *writer) writePayload(schema schemaID, node uint32, values []Value) {
@@ -53,7 +80,8 @@ func (w *writer) writePayload(schema schemaID, node uint32, values []Value) {
 			if v.IsZero() {
 				continue
 			}
-			if w.Key(row.Fields[i].Key); row.shapes[i].encoding == processed.StringIndex {
+			w.Key(row.Fields[i].Key)
+			if row.shapes[i].encoding == processed.StringIndex {
 				w.Uint(uint64(w.strings.intern(v.text)))
 			} else {
 				writeValue(w.Writer, row.shapes[i], v)

@@ -12,19 +12,22 @@ var unixEpoch = time.Unix(0, 0)
 
 func (w *writer) meta() *processed.Meta {
 	o := w.p.options
-	start, end := w.p.TimeRange()
 	meta := &processed.Meta{
 		Version: processed.WrittenVersion, GeckoVersion: processed.GeckoVersion,
-		Interval: processed.Time(o.Interval), RangeStart: new(processed.Time(start)), RangeEnd: new(processed.Time(end)),
-		Product: valid(o.Product), OS: valid(o.OS), CPU: valid(o.CPU), LogicalCPUs: processed.Int(o.LogicalCPUs),
+		Interval: processed.Time(o.Interval), RangeStart: new(processed.Time(w.start)), RangeEnd: new(processed.Time(w.end)),
+		Product: w.p.title(), OS: valid(o.OS), CPU: valid(o.CPU), LogicalCPUs: processed.Int(o.LogicalCPUs),
 		Arguments: valid(o.CommandLine), ImportedFrom: valid(o.ImportedFrom),
 		Stackwalk: 1, Symbolicated: new(!o.SymbolicateLater), NotOnSearchfox: true,
-		OneStackType: !w.frames.hasJS, KeepThreadOrder: o.KeepThreadOrder,
+		OneStackType: !w.frames.hasJS, KeepThreadOrder: o.KeepThreadOrder || w.p.arrangement != nil,
 		Units:      &processed.Units{Time: "ms", EventDelay: "ms", CPU: processed.Microseconds},
 		Categories: mapped(w.p.categories.groups, w.category),
-		Schemas:    append([]processed.Schema{}, mapped(w.p.schemas.rows, schemaRow.encode)...),
+		Schemas:    []processed.Schema{},
 		Extra:      w.sections(),
 	}
+	for _, s := range w.p.schemas.rows {
+		meta.Schemas = append(meta.Schemas, s.encode())
+	}
+	meta.Schemas = append(meta.Schemas, mapped(w.layoutSchemas(), MarkerSchema.encode)...)
 	if !o.Start.IsZero() {
 		meta.StartTime = processed.Time(o.Start.Sub(unixEpoch))
 	}
@@ -32,10 +35,10 @@ func (w *writer) meta() *processed.Meta {
 		meta.Units.Time = "bytes"
 	}
 	for i, t := range w.tracks {
-		if t.visibility != DefaultVisibility {
+		if t.shown != DefaultVisibility {
 			meta.VisibleThreads = append(meta.VisibleThreads, processed.Int(i))
 		}
-		if t.visibility == Selected {
+		if t.shown == Selected {
 			meta.SelectedThreads = append(meta.SelectedThreads, processed.Int(i))
 		}
 	}
@@ -51,7 +54,7 @@ func (w *writer) category(group []categoryID) processed.Category {
 	return c
 }
 
-func (s schemaRow) encode() processed.Schema {
+func (s MarkerSchema) encode() processed.Schema {
 	field := func(f Field) processed.Field {
 		columns := mapped(f.Columns, func(c TableColumn) processed.TableColumn {
 			return processed.TableColumn{Format: string(c.Format), Label: c.Label}
@@ -69,9 +72,12 @@ func (s schemaRow) encode() processed.Schema {
 	}
 }
 
-// sections returns the lines of AddInfo under their headings, then the labels of each process.
+// sections returns the facts in words, the lines of AddInfo under their headings, and the labels of each process.
 func (w *writer) sections() []processed.Section {
 	var sections []processed.Section
+	if lines := w.factsInWords(); lines != nil {
+		sections = append(sections, processed.Section{Label: "Samples", Entries: mapped(lines, w.infoEntry), FromFacts: true})
+	}
 	index := map[string]int{}
 	for _, info := range w.p.info {
 		heading := valid(info.Section)
@@ -80,15 +86,15 @@ func (w *writer) sections() []processed.Section {
 			sections = append(sections, processed.Section{Label: heading})
 		}
 		section := &sections[index[heading]]
-		section.Entries = append(section.Entries, infoEntry(info))
+		section.Entries = append(section.Entries, w.infoEntry(info))
 	}
-	for _, t := range w.tracks {
+	for _, t := range w.threads {
 		if proc := t.process; t.leads && len(proc.labels) > 0 {
 			sections = append(sections, processed.Section{
 				Label: fmt.Sprintf("Process %s (%s)", t.pid, valid(proc.name)),
 				PID:   t.pid,
 				Entries: mapped(proc.labels, func(l label) processed.Entry {
-					return infoEntry(Info{Label: l.key, Format: FormatString, Value: Text(l.value)})
+					return w.infoEntry(Info{Label: l.key, Format: FormatString, Value: Text(l.value)})
 				}),
 			})
 		}
@@ -96,20 +102,23 @@ func (w *writer) sections() []processed.Section {
 	return sections
 }
 
-func infoEntry(info Info) processed.Entry {
+func (w *writer) infoEntry(info Info) processed.Entry {
 	return processed.Entry{
 		Label:  valid(info.Label),
 		Format: processed.FieldFormat{Name: string(info.Format)},
-		Value:  jsonstream.Marshal(func(w *jsonstream.Writer) { writeValue(w, shapeOf(info.Format, nil), info.Value) }),
+		Value: jsonstream.Marshal(func(value *jsonstream.Writer) {
+			writeValue(value, shapeOf(info.Format, nil), info.Value)
+			w.Clipped += value.Clipped
+		}),
 	}
 }
 
 func (w *writer) libs() []processed.Lib {
-	libs := make([]processed.Lib, len(w.p.libraryIDs.Rows))
+	libs, facts := make([]processed.Lib, len(w.p.libraryIDs.Rows)), w.libFacts()
 	for i, info := range w.p.libraryIDs.Rows {
 		libs[i] = processed.Lib{
 			Name: valid(info.Name), Path: valid(info.Path), DebugName: valid(info.DebugName), DebugPath: valid(info.DebugPath),
-			BreakpadID: info.DebugID.String(), Arch: valid(info.Arch),
+			BreakpadID: info.DebugID.String(), Arch: valid(info.Arch), Facts: facts[i],
 		}
 		if id := info.CodeID.String(); id != "" {
 			libs[i].CodeID = &id

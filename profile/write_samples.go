@@ -1,90 +1,87 @@
 package profile
 
 import (
-	"slices"
-
+	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/internal/processed/jslb"
 	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 	"github.com/fxprof/fxprof/internal/tables"
 )
 
-// orderedSamples returns the thread's samples as they are written.
-func (th *Thread) orderedSamples() *sampleColumns {
-	if !th.samples.unordered && len(th.spans) == 0 {
-		return &th.samples
-	}
-	ordered := new(sampleColumns)
-	for r := range th.orderedRows() {
-		ordered.addRow(r)
-	}
-	return ordered
-}
-
-func (w *writer) writeSamples(th *Thread) {
-	c := th.orderedSamples()
+func (w *writer) writeSamples(t *sampleTable, weightType WeightType) {
 	w.Key("samples").BeginObject()
-	w.writeSampleStacks(c)
-	w.writeSampleTimes(c)
-	if !c.cpus.Empty() {
-		w.Key("threadCPUDelta").BeginArray()
-		for batch := range c.cpus.Batches(c.count) {
-			for i, packed := range batch {
-				batch[i] = uint64(unpackCPU(packed))
+	w.indexes("stack", jslb.JSON, null, t.count, converted(&t.nodes, t.count, w.frames.toStackRows))
+	w.writeSampleTimes(t.sampleColumns)
+	if !t.cpus.Empty() {
+		w.array("threadCPUDelta", t.count, func() {
+			for batch := range t.cpus.Batches(t.count) {
+				for i, packed := range batch {
+					batch[i] = uint64(unpackCPU(packed))
+				}
+				w.Decimals(batch, jsonstream.MicroDecimals)
 			}
-			w.Decimals(batch, jsonstream.MicroDecimals)
-		}
-		w.EndArray()
+		})
 	}
-	if c.weights.Empty() {
-		w.Key("weight").Null()
-	} else {
-		weights := c.weights.Reader()
-		w.column("weight", c.count, func(int) { w.Float(weights.NextFloat()) })
+	w.writeWeights(t)
+	w.Key("weightType").String(string(weightType))
+	w.writeOwnColumn(processed.LabelsColumn, &t.labels, t.count)
+	w.writeOwnColumn(processed.OwnerColumn, &t.owners, t.count)
+	if t.needsKinds() {
+		w.writeOwnColumn(processed.KindColumn, &t.kinds, t.count)
 	}
-	w.Key("weightType").String(string(th.WeightType()))
-	w.endTable(c.count)
+	w.endTable(t.count)
 }
 
-func (w *writer) writeSampleStacks(c *sampleColumns) {
-	w.Key("stack").BeginArray()
-	for batch := range c.nodes.Batches(c.count) {
-		if slices.Contains(batch, 0) { // some are null
-			for _, node := range batch {
-				w.stack(uint32(node))
-			}
-			continue
-		}
-		for i, node := range batch {
-			batch[i] = uint64(w.frames.stackRow(uint32(node)) - 1)
-		}
-		w.Decimals(batch, 0)
+func (w *writer) writeWeights(t *sampleTable) {
+	if t.weights.Empty() {
+		w.Key("weight").Null()
+		return
 	}
-	w.EndArray()
+	weights, kinds := t.weights.Reader(), t.kinds.Reader()
+	w.column("weight", t.count, func(int) {
+		weight := weights.NextFloat()
+		if t.has[gapRow] && rowKind(kinds.Next()) == gapRow {
+			weight = 0
+		}
+		w.Float(weight)
+	})
+}
+
+// writeOwnColumn writes a column that the format does not have, unless it is all zeros.
+func (w *writer) writeOwnColumn(key string, c *tables.SparseColumn, n int) {
+	if c.Empty() {
+		return
+	}
+	w.array(key, n, func() {
+		for batch := range c.Batches(n) {
+			w.Decimals(batch, 0)
+		}
+	})
 }
 
 func (w *writer) writeSampleTimes(c *sampleColumns) {
-	if c.extent.end-c.extent.start < 0 { // a gap would not fit a Duration
-		w.Key("time").BeginArray()
-		for r := range c.rows() {
-			w.Millis(int64(r.time))
-		}
-		w.EndArray()
-		return
+	key, relative := "timeDeltas", true
+	if c.extent.end-c.extent.start < 0 { // a delta would not fit a Duration
+		key, relative = "time", false
 	}
-	w.Key("timeDeltas").BeginArray()
-	var gap int64
-	first := true
-	for batch := range c.times.Batches(c.count) {
-		for i, change := range batch {
-			gap += tables.Signed(change)
-			batch[i] = uint64(gap)
+	w.times(key, c.count, func(yield func([]int64) bool) {
+		var delta, at int64
+		room := make([]int64, min(c.count, batchSize))
+		for changes := range c.times.Batches(c.count) {
+			batch := room[:len(changes)]
+			for i, change := range changes {
+				delta += tables.Signed(change)
+				batch[i] = delta
+			}
+			for i := 0; !relative && i < len(batch); i++ {
+				at += batch[i]
+				batch[i] = at
+			}
+			batch[0] = max(batch[0], noTime+1)
+			if !yield(batch) {
+				return
+			}
 		}
-		if first { // only that one can be negative
-			w.Millis(int64(batch[0]))
-			batch, first = batch[1:], false
-		}
-		w.Decimals(batch, jsonstream.MilliDecimals)
-	}
-	w.EndArray()
+	})
 }
 
 // stack writes the row of a node in the file's stack table.

@@ -1,9 +1,11 @@
 package profile
 
-import "github.com/fxprof/fxprof/internal/tables"
+import (
+	"iter"
 
-// What the format writes for an optional that is absent.
-const null, minusOne = "null", "-1"
+	"github.com/fxprof/fxprof/internal/processed/jslb"
+	"github.com/fxprof/fxprof/internal/tables"
+)
 
 func (w *writer) writeShared() {
 	w.Key("shared").BeginObject()
@@ -13,16 +15,16 @@ func (w *writer) writeShared() {
 	w.writeResources()
 	w.writeNativeSymbols()
 	w.writeSources()
-	w.Key("sourceLocationTable").Raw(`{"source":[],"line":[],"column":[],"length":0}`)
+	w.writeSourceLocations()
 
-	w.Key("stringArray").BeginArray()
-	for _, s := range w.strings.Rows {
-		w.String(s)
-	}
-	for _, key := range w.frames.unnamed.Rows {
-		w.HexString(uint64(uint32(key)))
-	}
-	w.EndArray()
+	named, unnamed := w.strings.Rows, w.frames.unnamed.Rows
+	w.textColumn("stringArray", len(named)+len(unnamed), func(i int) {
+		if i < len(named) {
+			w.String(named[i])
+		} else {
+			w.HexString(uint64(uint32(unnamed[i-len(named)])))
+		}
+	})
 	w.EndObject()
 }
 
@@ -34,85 +36,98 @@ func (w *writer) index(i optional, absent string) {
 	}
 }
 
-// positive writes a line, column or size, of which 0 is unknown.
-func (w *writer) positive(n uint32) {
-	if n == 0 {
-		w.Null()
-	} else {
-		w.Uint(uint64(n))
-	}
-}
+func (w *writer) positive(n uint32) { w.index(ifPositive(n), null) }
 
 func (w *writer) writeStackTable() {
 	p, l := w.p, &w.frames
-	nodes := uint32(p.stacks.Len())
+	n := int(l.stackRow(uint32(p.stacks.Len() - 1)))
 	w.Key("stackTable").BeginObject()
+	w.indexes("frame", jslb.Int32, null, n, w.stackColumn(func(node, inlined uint32) uint32 {
+		first, _ := l.rowsOf(p.stackFrames[node])
+		return first + inlined
+	}))
+	w.indexes("prefixOffset", jslb.Int32, null, n, w.stackColumn(func(node, inlined uint32) uint32 {
+		switch parent := p.stacks.Parent(node); {
+		case inlined > 0:
+			return 1 // an inlined call follows its caller
+		case parent == 0:
+			return 0
+		default:
+			return l.stackRow(node-1) + 1 - l.stackRow(parent)
+		}
+	}))
+	w.endTable(n)
+}
 
-	w.Key("frame").BeginArray()
-	for _, frame := range p.stackFrames[1:] {
-		for row, end := l.rowsOf(frame); row < end; row++ {
-			w.Uint(uint64(row))
+// stackColumn yields a cell for each row of the stack table. A node has one more for each call that is inlined in it.
+func (w *writer) stackColumn(cell func(node, inlined uint32) uint32) iter.Seq[[]uint64] {
+	return func(yield func([]uint64) bool) {
+		batch := make([]uint64, 0, batchSize)
+		for node := uint32(1); int(node) < w.p.stacks.Len(); node++ {
+			for inlined := range w.frames.stackRow(node) - w.frames.stackRow(node-1) {
+				if len(batch) == batchSize {
+					if !yield(batch) {
+						return
+					}
+					batch = batch[:0]
+				}
+				batch = append(batch, uint64(cell(node, inlined))+1)
+			}
 		}
+		yield(batch)
 	}
-	w.EndArray()
-
-	w.Key("prefixOffset").BeginArray()
-	for node := uint32(1); node < nodes; node++ {
-		first := l.stackRow(node-1) + 1
-		if parent := p.stacks.Parent(node); parent == 0 {
-			w.Uint(0)
-		} else {
-			w.Uint(uint64(first - l.stackRow(parent)))
-		}
-		for range l.stackRow(node) - first {
-			w.Uint(1) // an inlined call follows its caller
-		}
-	}
-	w.EndArray()
-	w.endTable(int(l.stackRow(nodes - 1)))
 }
 
 func (w *writer) writeFrameTable() {
 	l := &w.frames
-	column := func(key string, c *tables.Column, value func(uint32)) {
-		r := c.Reader()
-		w.column(key, l.rows, func(int) { value(uint32(r.Next())) })
+	column := func(key string, t jslb.Type, absent string, c *tables.Column) {
+		w.indexes(key, t, absent, l.rows, c.Batches(l.rows))
+	}
+	// derived is for a column whose optionals are worked out from the stored numbers.
+	derived := func(key string, t jslb.Type, c *tables.Column, cell func(uint32) optional) {
+		w.indexes(key, t, null, l.rows, converted(c, l.rows, func(batch []uint64) {
+			for i, v := range batch {
+				batch[i] = uint64(cell(uint32(v)))
+			}
+		}))
 	}
 	category := func(key string, part func(categoryPlace) uint32) {
-		column(key, &l.categories, func(id categoryID) {
+		derived(key, jslb.JSON, &l.categories, func(id categoryID) optional {
 			if id == 0 {
-				w.Null()
-			} else {
-				w.Uint(uint64(part(w.p.categories.place(id))))
+				return 0
 			}
+			return part(w.p.categories.place(id)) + 1
 		})
 	}
 	w.Key("frameTable").BeginObject()
-	column("func", &l.funcs, func(v uint32) { w.Uint(uint64(v>>1 + v&1*uint32(len(l.named.Rows)))) })
-	column("lib", &l.libs, func(v uint32) { w.index(v, minusOne) })
-	column("address", &l.addresses, func(v uint32) { w.index(v, minusOne) })
-	column("inlineDepth", &l.inlineDepths, func(v uint32) { w.Uint(uint64(v)) })
-	column("nativeSymbol", &l.symbols, func(v uint32) { w.index(v, null) })
+	derived("func", jslb.Int32, &l.funcs, func(v uint32) optional { return v>>1 + v&1*uint32(len(l.named.Rows)) + 1 })
+	column("lib", jslb.Int32, minusOne, &l.libs)
+	column("address", jslb.Int32, minusOne, &l.addresses)
+	derived("inlineDepth", jslb.Uint8, &l.inlineDepths, func(depth uint32) optional { return depth + 1 })
+	column("nativeSymbol", jslb.JSON, null, &l.symbols)
 	category("category", func(p categoryPlace) uint32 { return p.category })
 	category("subcategory", func(p categoryPlace) uint32 { return p.subcategory })
-	column("line", &l.lines, w.positive)
-	column("column", &l.columns, w.positive)
-	w.Key("innerWindowID").Repeat("0", l.rows)
-	w.Key("originalLocation").Repeat(null, l.rows)
+	derived("line", jslb.JSON, &l.lines, ifPositive)
+	derived("column", jslb.JSON, &l.columns, ifPositive)
+	w.constant("innerWindowID", "0", l.rows)
+	column("originalLocation", jslb.JSON, null, &l.locations.Column)
 	w.endTable(l.rows)
 }
+
+// ifPositive is for a line, a column or a size, of which 0 is unknown.
+func ifPositive(n uint32) optional { return n + min(n, 1) }
 
 func (w *writer) writeFuncTable() {
 	named, unnamed := w.frames.named.Rows, w.frames.unnamed.Rows
 	n := len(named) + len(unnamed)
 	// Unnamed functions differ only in their names and resources.
 	column := func(key string, value func(*funcRow), rest string) {
-		w.Key(key).BeginArray()
-		for i := range named {
-			value(&named[i])
-		}
-		w.Run(rest, len(unnamed))
-		w.EndArray()
+		w.array(key, n, func() {
+			for i := range named {
+				value(&named[i])
+			}
+			w.Run(rest, len(unnamed))
+		})
 	}
 	w.Key("funcTable").BeginObject()
 	w.column("name", n, func(i int) {
@@ -134,7 +149,7 @@ func (w *writer) writeFuncTable() {
 	column("columnNumber", func(f *funcRow) { w.positive(f.column) }, null)
 	column("isJS", func(f *funcRow) { w.Bool(f.js) }, "false")
 	column("relevantForJS", func(f *funcRow) { w.Bool(f.relevantForJS) }, "false")
-	w.Key("originalLocation").Repeat(null, n)
+	w.constant("originalLocation", null, n)
 	w.endTable(n)
 }
 
@@ -143,8 +158,8 @@ func (w *writer) writeResources() {
 	rows := w.frames.resources.Rows
 	w.Key("resourceTable").BeginObject()
 	w.column("name", len(rows), func(i int) { w.Uint(uint64(rows[i].name)) })
-	w.Key("host").Repeat(null, len(rows))
-	w.Key("type").Repeat(libraryResource, len(rows))
+	w.constant("host", null, len(rows))
+	w.constant("type", libraryResource, len(rows))
 	w.endTable(len(rows))
 }
 
@@ -162,16 +177,25 @@ func (w *writer) writeSources() {
 	rows := w.frames.sources.Rows
 	w.Key("sources").BeginObject()
 	w.column("filename", len(rows), func(i int) { w.Uint(uint64(rows[i])) })
-	w.column("content", len(rows), func(i int) {
+	w.textColumn("content", len(rows), func(i int) {
 		if text, ok := w.p.Source(w.strings.Rows[rows[i]]); ok {
 			w.String(text)
 		} else {
 			w.Null()
 		}
 	})
-	w.Key("id").Repeat(null, len(rows))
-	w.Key("startLine").Repeat("1", len(rows))
-	w.Key("startColumn").Repeat("1", len(rows))
-	w.Key("sourceMapURL").Repeat(null, len(rows))
+	w.constant("id", null, len(rows))
+	w.constant("startLine", "1", len(rows))
+	w.constant("startColumn", "1", len(rows))
+	w.constant("sourceMapURL", null, len(rows))
+	w.endTable(len(rows))
+}
+
+func (w *writer) writeSourceLocations() {
+	rows := w.frames.sourceLocations.Rows
+	w.Key("sourceLocationTable").BeginObject()
+	w.column("source", len(rows), func(i int) { w.Uint(uint64(rows[i].source)) })
+	w.column("line", len(rows), func(i int) { w.Uint(uint64(rows[i].line)) })
+	w.column("column", len(rows), func(i int) { w.Uint(uint64(rows[i].column)) })
 	w.endTable(len(rows))
 }

@@ -36,7 +36,8 @@ func TestWriteFile(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		got, err := os.ReadFile(path)
-		if testenv.Must(t, err); name != "p.json" {
+		testenv.Must(t, err)
+		if name != "p.json" {
 			got = gunzip(t, got)
 		}
 		testenv.Equal(t, name, string(got), string(want))
@@ -54,7 +55,8 @@ type limitedWriter struct {
 
 func (w *limitedWriter) Write(b []byte) (int, error) {
 	n := min(len(b), w.room)
-	if w.room -= n; n < len(b) {
+	w.room -= n
+	if n < len(b) {
 		return n, w.err
 	}
 	return n, nil

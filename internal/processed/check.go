@@ -3,6 +3,7 @@ package processed
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 )
@@ -25,6 +26,7 @@ func (c *checker) check() {
 		c.checkTables(&c.shared)
 	}
 	c.checkThreads()
+	c.checkFacts()
 	for _, counter := range c.Counters {
 		c.checkCounter(counter)
 	}
@@ -65,6 +67,9 @@ func (c *checker) whole(t *Table, path string, specs []columnSpec) bool {
 		switch column := t.Columns[spec.name]; {
 		case column == nil && spec.since <= c.version && c.version < spec.until:
 			fault(path+"."+spec.name, "is missing or null, and version %d needs it", c.version)
+		case column != nil && column.len != t.Len && strings.HasPrefix(spec.name, FactsKey):
+			c.add(Warning, column.path, "has %d rows, but %s.length is %d, so it is ignored", column.len, path, t.Len)
+			delete(t.Columns, spec.name)
 		case column != nil && t.hasLength && column.len != t.Len:
 			fault(column.path, "has %d rows, but %s.length is %d", column.len, path, t.Len)
 		}

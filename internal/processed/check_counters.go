@@ -41,7 +41,8 @@ func (c *checker) checkDisplay(path string, d *Display) {
 		if c.oneOf(path+".type", row.Type, []string{"value", "separator"}); row.Type != "value" {
 			continue
 		}
-		if c.oneOf(path+".source", row.Source, TooltipSources); row.Format == nil {
+		c.oneOf(path+".source", row.Source, TooltipSources)
+		if row.Format == nil {
 			c.add(Wrong, path+".format", "is missing")
 		} else {
 			c.oneOf(path+".format.unit", row.Format.Unit, TooltipUnits)

@@ -110,7 +110,8 @@ func (c *checker) checkSchema(path string, s *Schema) {
 		if !keys[g.Key] {
 			c.add(Warning, path+".key", "no field has the key %.80q", g.Key)
 		}
-		if c.oneOf(path+".type", g.Type, GraphTypes); g.Color != "" {
+		c.oneOf(path+".type", g.Type, GraphTypes)
+		if g.Color != "" {
 			c.oneOf(path+".color", g.Color, GraphColors)
 		}
 	}

@@ -58,11 +58,13 @@ func mutated(t testing.TB, file []byte, path, value string) []byte {
 		switch container := node.(type) {
 		case []any:
 			i, _ := strconv.Atoi(step)
-			if node = container[i]; last {
+			node = container[i]
+			if last {
 				container[i] = json.RawMessage(value)
 			}
 		case map[string]any:
-			if node = container[step]; last && value == "" {
+			node = container[step]
+			if last && value == "" {
 				delete(container, step)
 			} else if last {
 				container[step] = json.RawMessage(value)
@@ -242,7 +244,7 @@ func TestWhatIsRefused(t *testing.T) {
 		"version 76; we take the":               version("76"),
 		"versions 49 to 75":                     version("1"),
 		"Gecko-format profile, version 27":      strings.NewReader(`{"libs":[],"meta":{"version":27},"threads":[{"samples":{"schema":{}}}]}`),
-		"JSLB":                                  strings.NewReader("\xdc\xdfJSLB\x01\x00"),
+		"JSLB file is cut short":                strings.NewReader("\xdc\xdfJSLB\x01\x00"),
 		"UTF-16":                                strings.NewReader("\xff\xfe{\x00"),
 		"invalid checksum":                      bytes.NewReader(badChecksum),
 		`"x" where the end should be`:           strings.NewReader(string(file) + "x"),

@@ -26,7 +26,8 @@ func (c *checker) checkThreads() {
 		if other := mains[th.PID]; other != nil && th.IsMain {
 			c.add(Wrong, th.path+".isMainThread", "%s is main in the same process, and only the last gets a track", other.path)
 		}
-		if tids[th.TID] = th; th.IsMain {
+		tids[th.TID] = th
+		if th.IsMain {
 			mains[th.PID] = th
 		}
 		if th.End != nil && *th.End < th.Start {
@@ -36,7 +37,8 @@ func (c *checker) checkThreads() {
 		if c.version >= SharedTables {
 			th.Tables = &c.shared
 		} else {
-			if th.Tables.sources = c.shared.sources; c.version >= sharedStrings {
+			th.Tables.sources = c.shared.sources
+			if c.version >= sharedStrings {
 				th.Tables.Strings = c.shared.Strings
 			}
 			c.checkTables(th.Tables)

@@ -12,6 +12,7 @@ import (
 	json "github.com/goccy/go-json"
 
 	"github.com/fxprof/fxprof/internal/fileio/compressed"
+	"github.com/fxprof/fxprof/internal/processed/jslb"
 	"github.com/fxprof/fxprof/internal/processed/jsonstream"
 	"github.com/fxprof/fxprof/internal/tables"
 )
@@ -22,9 +23,20 @@ const (
 	MaxEntries = 1 << 19 // of the threads, the counters or the libraries
 )
 
-var versionsTaken = fmt.Sprintf("we take the Firefox Profiler's processed format, versions %d to %d, as JSON or gzipped JSON", OldestVersion, NewestVersion)
+var versionsTaken = fmt.Sprintf("we take the Firefox Profiler's processed format, versions %d to %d, as JSON or JSLB, plain or gzipped", OldestVersion, NewestVersion)
 
-// Decode reads a profile, plain or gzipped, and checks it. The error is for
+// ErrViewerOnly matches the error for a profile that the viewer opens and Decode does not.
+var ErrViewerOnly = errors.New("only the viewer reads this format")
+
+type viewerOnlyError string
+
+func (e viewerOnlyError) Error() string {
+	return fmt.Sprintf("this is %s; %s: open it in the viewer and save it again", string(e), versionsTaken)
+}
+
+func (viewerOnlyError) Unwrap() error { return ErrViewerOnly }
+
+// Decode reads a profile as JSON or JSLB, plain or gzipped, and checks it. The error is for
 // input that is not JSON, is past a limit, or is not a processed profile of a
 // known version. Anything else is in the Document's Problems.
 func Decode(in io.Reader) (*Document, error) { return decode(in, false) }
@@ -33,13 +45,18 @@ func Decode(in io.Reader) (*Document, error) { return decode(in, false) }
 func DecodeQuickly(in io.Reader) (*Document, error) { return decode(in, true) }
 
 func decode(in io.Reader, quickly bool) (*Document, error) {
-	text, err := uncompressed(in)
+	text, container, err := open(in)
 	if err != nil {
 		return nil, err
 	}
-	d := &decoder{Reader: jsonstream.NewReader(text), doc: &Document{keys: keySet{}, shared: Tables{path: "shared"}}}
+	d := &decoder{Reader: jsonstream.NewReader(text), container: container, doc: &Document{keys: keySet{}, shared: Tables{path: "shared"}}}
+	if container != nil {
+		d.Limit = jslb.MaxBytes + 1
+	}
 	d.InvalidUTF8 = func() { d.add(Wrong, d.Path(), "is not valid UTF-8, so the viewer refuses the file") }
-	if d.Kind() != jsonstream.Object {
+	if kind := d.Kind(); container != nil && d.Err() != nil {
+		return nil, d.Err()
+	} else if kind != jsonstream.Object {
 		return nil, fmt.Errorf("not a profile: the input is not a JSON object; %s", versionsTaken)
 	}
 	if err := d.document(); err != nil {
@@ -51,24 +68,29 @@ func decode(in io.Reader, quickly bool) (*Document, error) {
 	return d.doc, nil
 }
 
-func uncompressed(in io.Reader) (io.Reader, error) {
+// open returns the JSON of a file, and its container if it is JSLB.
+func open(in io.Reader) (text io.Reader, container *jslb.File, err error) {
 	buffered := bufio.NewReader(in)
 	if content, wasGzip, err := compressed.Gunzip(buffered); err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if wasGzip {
 		buffered = bufio.NewReader(strictEOF{content})
 	}
-	switch magic, err := buffered.Peek(6); {
+	switch magic, err := buffered.Peek(len(jslb.Magic)); {
 	case err != nil && err != io.EOF:
-		return nil, err
+		return nil, nil, err
 	case len(magic) == 0:
-		return nil, errors.New("the input is empty")
-	case string(magic) == "\xdc\xdfJSLB":
-		return nil, fmt.Errorf("this is a JSLB container; %s", versionsTaken)
+		return nil, nil, errors.New("the input is empty")
+	case string(magic) == jslb.Magic:
+		container, err := jslb.Read(buffered)
+		if err != nil {
+			return nil, nil, err
+		}
+		return container.Text(), container, nil
 	case strings.HasPrefix(string(magic), "\xff\xfe"), strings.HasPrefix(string(magic), "\xfe\xff"):
-		return nil, errors.New("the input is UTF-16, which the viewer does not take either: save it as UTF-8")
+		return nil, nil, errors.New("the input is UTF-16, which the viewer does not take either: save it as UTF-8")
 	}
-	return buffered, nil
+	return buffered, nil, nil
 }
 
 // strictEOF keeps a gzip stream that lacks its checksum from passing for a whole one.
@@ -87,9 +109,10 @@ func (r strictEOF) Read(b []byte) (int, error) {
 type decoder struct {
 	*jsonstream.Reader
 	problems
-	doc     *Document
-	scratch []byte
-	block   [tables.BlockSize]int64
+	container *jslb.File // nil for plain JSON
+	doc       *Document
+	scratch   []byte
+	block     [tables.BlockSize]int64
 }
 
 func (d *decoder) document() error {
@@ -117,6 +140,8 @@ func (d *decoder) document() error {
 		case "counters":
 			doc.Counters = nil
 			d.entries(func() { doc.Counters = append(doc.Counters, d.counter()) })
+		case FactsKey:
+			doc.Facts = d.facts()
 		default:
 			d.Skip()
 		}
@@ -130,10 +155,12 @@ func (d *decoder) checkVersion() error {
 	case d.Err() != nil:
 		return d.Err()
 	case version == 0 && d.doc.keys["version"] != jsonstream.Invalid && d.doc.keys["preprocessedProfileVersion"] == jsonstream.Invalid:
-		return fmt.Errorf("this is a Gecko-format profile, version %d; %s: open it in the viewer and save it again", d.doc.Meta.GeckoVersion, versionsTaken)
+		return viewerOnlyError(fmt.Sprintf("a Gecko-format profile, version %d", d.doc.Meta.GeckoVersion))
 	case version == 0:
 		return fmt.Errorf("not a profile: the JSON has no version number in meta.preprocessedProfileVersion; %s", versionsTaken)
-	case version < OldestVersion || version > NewestVersion:
+	case 0 < version && version < OldestVersion:
+		return viewerOnlyError(fmt.Sprintf("a processed profile of version %d", version))
+	case version < 0 || version > NewestVersion:
 		return fmt.Errorf("this is a processed profile of version %d; %s", version, versionsTaken)
 	}
 	return nil
@@ -143,7 +170,29 @@ var (
 	metaKeys    = jsonKeys[Meta]()
 	threadKeys  = append(jsonKeys[Thread](), "pausedRanges", "processType")
 	counterKeys = jsonKeys[Counter]()
+	factKeys    = jsonKeys[Facts]()
 )
+
+func (d *decoder) facts() *Facts {
+	f := &Facts{}
+	d.members(f, factKeys, keySet{}, func(key string) bool {
+		switch {
+		case key == SharingThreadsKey:
+			d.entries(func() { f.Threads = append(f.Threads, d.thread()) })
+		case key != LabelSetsKey:
+			return false
+		case d.is(jsonstream.Array):
+			for i := range d.Elements() {
+				d.checkRow(i)
+				var set []Label
+				d.small(&set, d.Raw(d.scratch[:0]))
+				f.LabelSets = append(f.LabelSets, set)
+			}
+		}
+		return true
+	})
+	return f
+}
 
 func (d *decoder) thread() *Thread {
 	th := &Thread{path: d.Path(), keys: keySet{}}
@@ -230,7 +279,8 @@ func (d *decoder) members(into any, keys []string, seen keySet, large func(key s
 
 // small decodes the JSON that was just read into a struct.
 func (d *decoder) small(into any, text []byte) {
-	if d.scratch = text; d.Err() != nil {
+	d.scratch = text
+	if d.Err() != nil {
 		return
 	}
 	if err := json.Unmarshal(text, into); errors.Is(err, errNotATime) {

@@ -21,7 +21,8 @@ func (d *decoder) stringArray() *Strings {
 	s, path := &Strings{used: &d.doc.stringUse}, d.Path()
 	var text strings.Builder
 	for i := range d.Elements() {
-		if d.checkRow(i); d.Kind() == jsonstream.String {
+		d.checkRow(i)
+		if d.Kind() == jsonstream.String {
 			text.Write(d.Bytes())
 		} else {
 			d.addRow(Broken, path, i, "", "is %v, not a string", d.Kind())
@@ -35,7 +36,8 @@ func (d *decoder) stringArray() *Strings {
 
 func (d *decoder) table(specs []columnSpec) *Table {
 	t := &Table{path: d.Path(), Columns: map[string]*Column{}}
-	if t.broken = !d.is(jsonstream.Object); t.broken {
+	t.broken = !d.is(jsonstream.Object)
+	if t.broken {
 		return t
 	}
 	for key := range d.Members() {
@@ -49,6 +51,8 @@ func (d *decoder) table(specs []columnSpec) *Table {
 			t.WeightType = d.Value().Text
 		case i < 0 || d.Kind() == jsonstream.Null:
 			d.Skip()
+		case d.container != nil && d.Kind() == jsonstream.Object:
+			t.Columns[key] = d.slabColumn(specs[i].cells)
 		case d.is(jsonstream.Array):
 			t.Columns[key] = d.column(specs[i].cells)
 		default:
@@ -77,7 +81,8 @@ func (d *decoder) column(cells cellType) *Column {
 		}
 		d.checkRow(c.len)
 		block = append(block, d.cell(c, cells))
-		if c.len++; cells >= floats {
+		c.len++
+		if cells >= floats {
 			block = block[:0]
 		} else if len(block) == cap(block) {
 			c.blocks.Append(block)
@@ -120,7 +125,8 @@ func (d *decoder) cell(c *Column, cells cellType) int64 {
 		if kind != jsonstream.Null {
 			d.addRow(Broken, c.path, c.len, "", "cannot be %v", kind)
 		}
-		if d.Skip(); cells == floats {
+		d.Skip()
+		if cells == floats {
 			c.floats.AppendFloat(math.NaN())
 		}
 	}
@@ -130,7 +136,8 @@ func (d *decoder) cell(c *Column, cells cellType) int64 {
 func (d *decoder) number(c *Column, cells cellType, n jsonstream.Number) int64 {
 	if cells == floats {
 		v := n.Float()
-		if c.floats.AppendFloat(v); math.IsInf(v, 0) {
+		c.floats.AppendFloat(v)
+		if math.IsInf(v, 0) {
 			d.addRow(Broken, c.path, c.len, "", "%v is out of range", n)
 		}
 		return Null

@@ -12,6 +12,7 @@ type Document struct {
 	Libs     []Lib
 	Threads  []*Thread
 	Counters []*Counter
+	Facts    *Facts // nil unless a release after the first wrote it
 
 	// Problems is what is wrong with it, in the order in which it was found.
 	// If any is Broken, the rest of the Document must not be used.
@@ -70,7 +71,8 @@ func (s *Strings) At(i int64) string {
 	if i > 0 {
 		start = s.ends[i-1]
 	}
-	if *s.used += int64(s.ends[i] - start); *s.used > MaxStringUse {
+	*s.used += int64(s.ends[i] - start)
+	if *s.used > MaxStringUse {
 		return ""
 	}
 	return s.text[start:s.ends[i]]
@@ -87,6 +89,8 @@ type Thread struct {
 	ProcessEnd   *Time   `json:"processShutdownTime"`
 	Start        Time    `json:"registerTime"`
 	End          *Time   `json:"unregisterTime"`
+
+	Facts ThreadFacts `json:"fxprof"`
 
 	Samples     *Table  `json:"-"`
 	Markers     *Table  `json:"-"`

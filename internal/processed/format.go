@@ -24,7 +24,7 @@ const (
 // The values that the viewer accepts in each enumeration.
 var (
 	CategoryColors = []string{"transparent", "purple", "green", "orange", "yellow", "lightblue", "blue",
-		"brown", "magenta", "red", "lightred", "darkgrey", "grey"}
+		"brown", "magenta", "red", "lightred", "darkgrey", "grey", "gray", "darkgray", "lightgreen"}
 	GraphColors = []string{"blue", "green", "grey", "ink", "magenta", "orange", "purple", "red", "teal", "yellow"}
 	GraphTypes  = []string{"bar", "line", "line-filled"}
 	Locations   = []string{"marker-chart", "marker-table", "timeline-overview", "timeline-memory",

@@ -65,6 +65,14 @@ type Frame struct {
 	// InlineDepth is an upper bound: newer versions say only whether a frame is
 	// inlined, and then it is one deeper than its caller.
 	InlineDepth int32
+	// Original is where the frame's originalLocation points, or zero.
+	Original Location
+}
+
+// A Location is a place in a source file.
+type Location struct {
+	File         string
+	Line, Column int32
 }
 
 // Frames returns the number of frames and a function that looks one up.
@@ -82,6 +90,7 @@ func (t *Tables) Frames(version int) (int, func(row int32) Frame) {
 	symbolNames, symbolAddresses, symbolSizes := t.symbols.expand("name"), t.symbols.expand("address"), t.symbols.expand("functionSize")
 
 	text := func(i int32) string { return t.Strings.At(int64(i)) }
+	original := t.originalLocations(text)
 	return frames.Len, func(row int32) Frame {
 		fn := function[row]
 		f := Frame{
@@ -90,7 +99,7 @@ func (t *Tables) Frames(version int) (int, func(row int32) Frame) {
 			StartLine: max(startLines[fn], 0), StartColumn: max(startColumns[fn], 0),
 			JS: flags[fn]&funcIsJS != 0, RelevantForJS: flags[fn]&funcRelevantForJS != 0,
 			Category: categories[row], Subcategory: max(subcategories[row], 0),
-			Lib: -1, Address: addresses[row], InlineDepth: depths[row],
+			Lib: -1, Address: addresses[row], InlineDepth: depths[row], Original: original(row),
 		}
 		if version >= frameFlags {
 			f.InlineDepth *= MaxInlineDepth
@@ -105,6 +114,21 @@ func (t *Tables) Frames(version int) (int, func(row int32) Frame) {
 			f.Symbol, f.SymbolAddress, f.SymbolSize = text(symbolNames[s]), symbolAddresses[s], max(symbolSizes[s], 0)
 		}
 		return f
+	}
+}
+
+func (t *Tables) originalLocations(text func(int32) string) func(row int32) Location {
+	if t.sourceLocations.Rows() == 0 || t.sources.Rows() == 0 {
+		return func(int32) Location { return Location{} }
+	}
+	locations, files := t.frames.expand("originalLocation"), t.sources.expand("filename")
+	sources, lines, columns := t.sourceLocations.expand("source"), t.sourceLocations.expand("line"), t.sourceLocations.expand("column")
+	return func(row int32) Location {
+		i := locations[row]
+		if i < 0 {
+			return Location{}
+		}
+		return Location{text(files[sources[i]]), max(lines[i], 0), max(columns[i], 0)}
 	}
 }
 
@@ -141,7 +165,8 @@ func (t *Tables) funcFlags(version int) []int32 {
 	}
 	flags, relevant := slices.Clone(t.funcs.expand("isJS")), t.funcs.Column("relevantForJS").Cells()
 	for i := range flags {
-		if flags[i] = max(flags[i], 0); relevant.Int() == 1 {
+		flags[i] = max(flags[i], 0)
+		if relevant.Int() == 1 {
 			flags[i] |= funcRelevantForJS
 		}
 	}
@@ -161,4 +186,15 @@ func (d *Document) Sources() iter.Seq2[string, string] {
 			}
 		}
 	}
+}
+
+// StackCount returns the number of rows in all the stack tables of a document that is not broken.
+func (d *Document) StackCount() (n int) {
+	if d.Meta.Version >= SharedTables {
+		return d.shared.StackCount()
+	}
+	for _, th := range d.Threads {
+		n += th.Tables.StackCount()
+	}
+	return n
 }

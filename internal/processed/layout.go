@@ -73,6 +73,7 @@ var (
 		required("stack", integers), optional("time", times), optional("timeDeltas", times),
 		optional("weight", floats), optional("threadCPUDelta", thousandths),
 		optional("eventDelay", counted), optional("responsiveness", counted),
+		optional(LabelsColumn, integers), optional(KindColumn, integers), optional(OwnerColumn, integers),
 	}
 	markerColumns = []columnSpec{
 		required("name", integers), required("phase", integers), required("category", integers),
@@ -84,6 +85,7 @@ var (
 	}
 	counterColumns = []columnSpec{
 		required("count", floats), optional("time", times), optional("timeDeltas", times), optional("number", rounded),
+		optional(LevelColumn, floats),
 	}
 )
 

@@ -98,6 +98,8 @@ type Section struct {
 	// PID is our addition, which the viewer ignores and saves again: it marks the
 	// entries as the labels of that process.
 	PID string `json:"pid,omitempty"`
+	// FromFacts is ours too: it marks entries that only put the Facts into words.
+	FromFacts bool `json:"fxprof,omitempty"`
 }
 
 // An Entry is one line of a Section.
@@ -180,6 +182,8 @@ type Lib struct {
 	BreakpadID string  `json:"breakpadId"`
 	CodeID     *string `json:"codeId"`
 	Arch       string  `json:"arch"`
+
+	Facts *LibFacts `json:"fxprof,omitempty"`
 }
 
 // Display says how a counter is drawn.

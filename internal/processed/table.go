@@ -67,7 +67,8 @@ func (c *Cells) Block() []int64 {
 var nulls = slices.Repeat([]int64{Null}, tables.BlockSize)
 
 func (c *Cells) nextBlock() {
-	if c.at = 0; c.column == nil || c.later == c.column.blocks.Len() {
+	c.at = 0
+	if c.column == nil || c.later == c.column.blocks.Len() {
 		c.block = nulls
 		return
 	}
@@ -171,7 +172,8 @@ func (t *Table) Times() iter.Seq2[int, int64] {
 		row := 0
 		for block := range t.TimeBlocks() {
 			for _, at := range block {
-				if row++; !yield(row-1, at) {
+				row++
+				if !yield(row-1, at) {
 					return
 				}
 			}
@@ -197,7 +199,8 @@ func (t *Table) expand(name string) []int32 {
 	cells := column.Cells()
 	for part := range slices.Chunk(out, tables.BlockSize) {
 		for i, v := range cells.Block()[:len(part)] {
-			if part[i] = int32(v); v < 0 || v > math.MaxInt32 {
+			part[i] = int32(v)
+			if v < 0 || v > math.MaxInt32 {
 				part[i] = -1
 			}
 		}

@@ -88,13 +88,16 @@ func (r *Reader) Next() uint64 {
 	return r.nextSlow()
 }
 
+// BatchSize is the most that Batches yields at a time.
+const BatchSize = 256
+
 // Batches yields the first n numbers that Append added, many at a time, which is
 // faster than Next. The loop's body may change the slice, but not keep it.
 func (c *Column) Batches(n int) iter.Seq[[]uint64] {
 	return func(yield func([]uint64) bool) {
 		r := c.Reader()
-		var room [256]uint64
-		for ; n > 0; n -= len(room) {
+		room := make([]uint64, min(n, BatchSize))
+		for n := n; n > 0; n -= len(room) {
 			batch := room[:min(n, len(room))]
 			r.fill(batch)
 			if !yield(batch) {
@@ -114,6 +117,10 @@ func (r *Reader) fill(batch []uint64) {
 			}
 		}
 		r.at = at
+		if at == len(chunk) && len(r.later)+len(r.tail) == 0 {
+			clear(batch[i:])
+			return
+		}
 		batch[i] = r.nextSlow()
 		chunk, at = r.chunk, r.at
 	}

@@ -78,7 +78,8 @@ func (s *Keys) slot(key uint64) *uint32 {
 
 // Reserve makes room for n keys in all, which saves growing to that in steps.
 func (s *Keys) Reserve(n int) {
-	if n = max(n, len(s.Rows)); 2*n >= len(s.slots) {
+	n = max(n, len(s.Rows))
+	if 2*n >= len(s.slots) {
 		s.slots, s.indexed = make([]uint32, 2<<bits.Len(uint(n))), 0
 		s.Rows = grown(s.Rows, n-len(s.Rows))
 	}

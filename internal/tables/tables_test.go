@@ -89,7 +89,8 @@ func TestMemoIsExactAndBounded(t *testing.T) {
 	// A full memo must make room for what is hot now.
 	for misses = 0; misses < memoPatience+2; {
 		before := misses
-		if ask(1<<30, 1); misses == before {
+		ask(1<<30, 1)
+		if misses == before {
 			return
 		}
 	}

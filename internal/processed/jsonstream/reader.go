@@ -44,6 +44,8 @@ func (k Kind) String() string {
 type Reader struct {
 	// InvalidUTF8, if set, is called for each string that is not UTF-8.
 	InvalidUTF8 func()
+	// Limit is how many bytes it reads. It starts as MaxBytes.
+	Limit int64
 
 	in     io.Reader // nil once it has ended
 	buf    []byte
@@ -69,7 +71,7 @@ type step struct {
 
 // NewReader returns a Reader of in. It skips a byte order mark.
 func NewReader(in io.Reader) *Reader {
-	r := &Reader{in: in, buf: make([]byte, 0, readBuffer)}
+	r := &Reader{Limit: MaxBytes, in: in, buf: make([]byte, 0, readBuffer)}
 	if bom := []byte("\ufeff"); r.need(len(bom)) && bytes.HasPrefix(r.buf, bom) {
 		r.at = len(bom)
 	}
@@ -131,8 +133,8 @@ func (r *Reader) fill(n int) bool {
 	got, err := io.ReadAtLeast(r.in, r.buf[len(r.buf):cap(r.buf)], n-len(r.buf))
 	r.buf = r.buf[:len(r.buf)+got]
 	switch {
-	case r.offset+int64(len(r.buf)) > MaxBytes:
-		r.Fail("the JSON is longer than the limit of %d GiB", MaxBytes>>30)
+	case r.offset+int64(len(r.buf)) > r.Limit:
+		r.Fail("the JSON is longer than the limit of %d GiB", r.Limit>>30)
 	case err == io.EOF || err == io.ErrUnexpectedEOF:
 		r.in = nil
 	case err != nil:
@@ -154,7 +156,8 @@ func (r *Reader) skipSpace() byte {
 		if c := r.buf[r.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			return c
 		}
-		if r.at++; run == MaxWhitespace {
+		r.at++
+		if run == MaxWhitespace {
 			r.Fail("a run of white space is longer than the limit of %d MiB", MaxWhitespace>>20)
 		}
 	}
@@ -183,7 +186,8 @@ func (r *Reader) expect(c byte, want string) bool {
 
 // End checks that nothing follows the outermost value.
 func (r *Reader) End() {
-	if r.peek(); r.need(1) {
+	r.peek()
+	if r.need(1) {
 		r.unexpected("the end")
 	}
 }

@@ -25,7 +25,8 @@ func (r *Reader) Number() Number {
 	text := r.buf[r.at:min(r.at+maxNumber, len(r.buf))]
 	var n Number
 	i := 0
-	if n.negative = len(text) > 0 && text[0] == '-'; n.negative {
+	n.negative = len(text) > 0 && text[0] == '-'
+	if n.negative {
 		i++
 	}
 	start := i
@@ -50,7 +51,8 @@ func (r *Reader) Number() Number {
 		exponent, length := parseExponent(text[i+1:])
 		n.exponent, i, ok = n.exponent+exponent, i+1+length, length > 0
 	}
-	if r.at += i; i == maxNumber {
+	r.at += i
+	if i == maxNumber {
 		r.Fail("a number is longer than the limit of %d characters", maxNumber)
 	} else if !ok {
 		r.unexpected("a well-formed number")
@@ -63,7 +65,8 @@ func parseExponent(text []byte) (exponent int32, length int) {
 	const beyondFloat = 1e6
 	sign, i := int32(1), 0
 	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		if i++; text[0] == '-' {
+		i++
+		if text[0] == '-' {
 			sign = -1
 		}
 	}
@@ -91,7 +94,8 @@ func (n Number) Scaled(decimals int) (v int64, exact, fits bool) {
 		return 0, false, false
 	case e > 0:
 		var overflow uint64
-		if overflow, magnitude = bits.Mul64(magnitude, powersOfTen[e]); overflow != 0 {
+		overflow, magnitude = bits.Mul64(magnitude, powersOfTen[e])
+		if overflow != 0 {
 			return 0, false, false
 		}
 	case -e >= len(powersOfTen):
@@ -124,7 +128,8 @@ func (n Number) String() string {
 	if n.negative {
 		text = append(text, '-')
 	}
-	if text = strconv.AppendUint(text, n.digits, 10); n.exponent != 0 {
+	text = strconv.AppendUint(text, n.digits, 10)
+	if n.exponent != 0 {
 		text = strconv.AppendInt(append(text, 'e'), int64(n.exponent), 10)
 	}
 	return string(text)

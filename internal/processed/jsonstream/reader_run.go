@@ -51,7 +51,8 @@ func (r *Reader) Run(out []int64, decimals int) (n int) {
 		// A branch that is guessed right lets the CPU go on without waiting for the length.
 		v, length := uint64(uint16(word)-('.'<<8|'0')), 1
 		if v >= 10 {
-			if v, length = leadingDigits(word); length == 0 || length > 1 && byte(word) == '0' {
+			v, length = leadingDigits(word)
+			if length == 0 || length > 1 && byte(word) == '0' {
 				break
 			}
 		}

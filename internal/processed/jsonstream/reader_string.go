@@ -54,7 +54,8 @@ func (r *Reader) escape() rune {
 		r.at += unitLength
 		return first
 	}
-	if r.at = min(r.at+1, len(r.buf)); r.at < len(r.buf) {
+	r.at = min(r.at+1, len(r.buf))
+	if r.at < len(r.buf) {
 		if i := strings.IndexByte(codes, r.buf[r.at]); i >= 0 {
 			r.at++
 			return rune(meanings[i])
@@ -78,7 +79,8 @@ func (r *Reader) key() string {
 	text := r.Bytes()
 	key, ok := r.keys[string(text)]
 	if !ok {
-		if key = string(text); len(r.keys) < maxKeys && len(key) < maxKeyLength {
+		key = string(text)
+		if len(r.keys) < maxKeys && len(key) < maxKeyLength {
 			if r.keys == nil {
 				r.keys = map[string]string{}
 			}

@@ -57,7 +57,8 @@ func (r *Reader) Raw(dst []byte) []byte {
 }
 
 func (r *Reader) value(keep bool) Value {
-	if r.values++; r.values > MaxValues {
+	r.values++
+	if r.values > MaxValues {
 		r.Fail("an object has more than the limit of %d parts", MaxValues)
 	}
 	v := Value{Kind: r.Kind()}

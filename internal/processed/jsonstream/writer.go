@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"strings"
+
+	json "github.com/goccy/go-json"
 )
 
 const writeBuffer = 64 << 10
@@ -16,6 +18,9 @@ type Writer struct {
 	out     io.Writer
 	written int64
 	err     error
+
+	// Clipped counts the strings that were cut to MaxString.
+	Clipped int
 }
 
 // NewWriter returns a Writer to out.
@@ -101,6 +106,56 @@ func (w *Writer) Raw(value string) {
 	w.n++
 }
 
+// Marshaled writes what json.Marshal makes of v, with its strings cut as by String.
+func (w *Writer) Marshaled(v any) {
+	text, err := json.Marshal(v)
+	w.Fail(err)
+	w.clip(text)
+}
+
+// Members is Marshaled for the members of a struct, within an object that has been begun.
+func (w *Writer) Members(v any) {
+	text, err := json.Marshal(v)
+	w.Fail(err)
+	if len(text) > len("{}") {
+		w.clip(text[1 : len(text)-1])
+	}
+}
+
+func (w *Writer) clip(text []byte) {
+	for len(text) > MaxString {
+		start, end := firstString(text)
+		if end-start <= MaxString {
+			w.text(string(text[:end]))
+		} else {
+			var long string
+			w.Fail(json.Unmarshal(text[start:end], &long))
+			w.text(string(text[:start]))
+			w.String(long)
+			w.dropComma()
+		}
+		text = text[end:]
+	}
+	w.Raw(string(text))
+}
+
+// firstString returns where the first string of valid JSON lies, with its quotes.
+func firstString(text []byte) (start, end int) {
+	start = bytes.IndexByte(text, '"')
+	if start < 0 {
+		return len(text), len(text)
+	}
+	for end = start + 1; text[end] != '"'; end++ {
+		if text[end] == '\\' {
+			end++
+		}
+	}
+	return start, end + 1
+}
+
+// Len returns how many bytes it has been given.
+func (w *Writer) Len() int64 { return w.written + int64(w.n) }
+
 // Run writes the same JSON value n times.
 func (w *Writer) Run(value string, n int) {
 	const batch = 256
@@ -108,13 +163,6 @@ func (w *Writer) Run(value string, n int) {
 	for ; n > 0; n -= batch {
 		w.text(run[:min(n, batch)*(len(value)+1)])
 	}
-}
-
-// Repeat writes an array that is one Run.
-func (w *Writer) Repeat(value string, n int) {
-	w.BeginArray()
-	w.Run(value, n)
-	w.EndArray()
 }
 
 // Null writes null.
@@ -130,9 +178,14 @@ func (w *Writer) Bool(v bool) {
 }
 
 // String writes s, with each run of bytes that are not UTF-8 replaced by U+FFFD.
+// It leaves out what is past MaxString, for which a Reader would refuse the whole file.
 func (w *Writer) String(s string) {
 	const hex = "0123456789abcdef"
 	s = ValidUTF8(s)
+	if len(s) > MaxString {
+		s = strings.ToValidUTF8(s[:MaxString], "")
+		w.Clipped++
+	}
 	w.text(`"`)
 	start := 0
 	for i := range len(s) {

@@ -97,6 +97,21 @@ func (w *Writer) Decimals(values []uint64, decimals int) {
 	w.n = at
 }
 
+// Indexes writes one less than each value, and absent for each 0. It changes the slice.
+func (w *Writer) Indexes(values []uint64, absent string) {
+	for len(values) > 0 {
+		n := 0
+		for ; n < len(values) && values[n] != 0; n++ {
+			values[n]--
+		}
+		w.Decimals(values[:n], 0)
+		for ; n < len(values) && values[n] == 0; n++ {
+			w.Raw(absent)
+		}
+		values = values[n:]
+	}
+}
+
 // Int writes v.
 func (w *Writer) Int(v int64) { w.Uint(w.sign(v)) }
 

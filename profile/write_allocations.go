@@ -29,7 +29,7 @@ func (w *writer) writeAllocations(rows []*Allocation) {
 		return // an empty table breaks the viewer's time range
 	}
 	w.Key("nativeAllocations").BeginObject()
-	w.column("time", n, func(i int) { w.Millis(int64(rows[i].Time)) })
+	w.times("time", n, batched(n, func(i int) int64 { return fileTime(rows[i].Time) }))
 	w.column("stack", n, func(i int) { w.stack(w.p.stackNode("WriteTo", rows[i].Stack)) })
 	w.column("weight", n, func(i int) { w.Int(rows[i].Bytes) })
 	w.Key("weightType").String(string(WeightBytes))
@@ -62,44 +62,4 @@ func exactAddresses(rows []*Allocation) map[uint64]uint64 {
 		}
 	}
 	return exact
-}
-
-func (w *writer) writeCounters() {
-	w.Key("counters").BeginArray()
-	for i, t := range w.tracks {
-		if t.leads {
-			for _, c := range t.process.counters {
-				w.writeCounter(c, t.pid, i)
-			}
-		}
-	}
-	w.EndArray()
-}
-
-func (w *writer) writeCounter(c *Counter, pid string, trackIndex int) {
-	w.BeginObject()
-	w.Key("name").String(c.info.Name)
-	w.Key("category").String(c.info.Category)
-	w.Key("description").String(c.info.Description)
-	w.Key("pid").String(pid)
-	w.Key("mainThreadIndex").Int(int64(trackIndex))
-	w.object("display", c.info.display())
-
-	column := func(key string, value func(CounterSample)) (n int) {
-		w.Key(key).BeginArray()
-		for s := range c.fromZero() {
-			value(s.CounterSample)
-			n++
-		}
-		w.EndArray()
-		return n
-	}
-	w.Key("samples").BeginObject()
-	n := column("time", func(s CounterSample) { w.Millis(int64(s.Time)) })
-	column("count", func(s CounterSample) { w.Float(s.Change) })
-	if slices.ContainsFunc(c.rows, func(r counterRow) bool { return r.operations != 0 }) {
-		column("number", func(s CounterSample) { w.Int(int64(s.Operations)) })
-	}
-	w.endTable(n)
-	w.EndObject()
 }

@@ -1,0 +1,109 @@
+package processed
+
+// FactsKey is the key under which a profile, a thread or a library has what the format
+// has no place for. The viewer ignores it, and keeps it when it saves the profile.
+// As it may leave out threads and libraries then, no fact holds an index of one.
+const FactsKey = "fxprof"
+
+// Our columns. The viewer does not keep them in step when it saves a range of time.
+const (
+	LabelsColumn = "fxprofLabels" // of samples: an index into Facts.LabelSets plus one, or 0
+	KindColumn   = "fxprofKind"   // of samples: what the row stands for
+	OwnerColumn  = "fxprofThread" // of a shared track's samples: the Order of a thread, or 0
+	LevelColumn  = "fxprofLevel"  // of a counter's samples: the level if one was given, or null
+)
+
+// Facts are those of a whole profile.
+type Facts struct {
+	NoTimeAxis bool    `json:"noTimeAxis,omitempty"`
+	Product    *string `json:"product,omitempty"` // if meta.product has an addition
+	Duration   Time    `json:"duration,omitempty"`
+
+	Recorded *Stretch   `json:"recorded,omitempty"`
+	Sections *[]Stretch `json:"sections,omitempty"`
+
+	MainType *SampleType `json:"mainType,omitempty"`
+	Periods  []Period    `json:"periods,omitempty"`
+	Arranged *Arranged   `json:"arranged,omitempty"`
+
+	LabelSets [][]Label `json:"-"`
+	// Threads are those whose samples are on a shared track. They have no tables.
+	Threads []*Thread `json:"-"`
+}
+
+// The keys of the large members of Facts.
+const LabelSetsKey, SharingThreadsKey = "labelSets", "threads"
+
+// A Stretch is a range of time.
+type Stretch struct {
+	Number Int  `json:"number,omitempty"`
+	Start  Time `json:"start"`
+	End    Time `json:"end"`
+}
+
+// A SampleType says what weights measure.
+type SampleType struct {
+	Name string `json:"name"`
+	Unit string `json:"unit"`
+}
+
+// A Period is how much of one type passed between two samples of another. Like the
+// other 64-bit numbers here it is a string, which JavaScript does not round.
+type Period struct {
+	Of     SampleType `json:"of"`
+	Amount int64      `json:"amount,string"`
+	Type   SampleType `json:"type"`
+}
+
+// Arranged holds the options with which the tracks were laid out.
+type Arranged struct {
+	KeepTracks      bool `json:"keepTracks,omitempty"`
+	KeepThreadOrder bool `json:"keepThreadOrder,omitempty"` // as the producer had it
+}
+
+// A Label has a text, or a number and its unit.
+type Label struct {
+	Key    string `json:"key"`
+	Text   string `json:"text,omitempty"`
+	Number string `json:"number,omitempty"`
+	Unit   string `json:"unit,omitempty"`
+}
+
+// ThreadFacts are those of a thread. Those of a process are on one of its threads.
+type ThreadFacts struct {
+	Order  Int  `json:"order,omitempty"`  // its place, from 1, before the tracks were arranged
+	Shared bool `json:"shared,omitempty"` // whether it only holds the samples of other threads
+
+	ID         string `json:"id,omitempty"`
+	Visibility *Int   `json:"visibility,omitempty"` // as it was asked for, if meta says otherwise
+	Type       string `json:"sampleType,omitempty"`
+	Unit       string `json:"sampleUnit,omitempty"`
+	WeightType string `json:"weightType,omitempty"` // if it has no table of samples
+	DrawnCPU   bool   `json:"cpuIsDrawn,omitempty"`
+
+	// These say what the samples hold. Without a KindColumn, a row without a stack is a gap if there are Gaps.
+	Gaps   bool `json:"gaps,omitempty"`
+	Spans  bool `json:"spans,omitempty"`
+	Labels bool `json:"labels,omitempty"`
+
+	ProcessID   string `json:"processId,omitempty"`
+	CommandLine string `json:"commandLine,omitempty"`
+	Untimed     bool   `json:"untimed,omitempty"`
+}
+
+// LibFacts are those of a library.
+type LibFacts struct {
+	Kernel       bool        `json:"kernel,omitempty"`
+	ExecutableOf []ID        `json:"executableOf,omitempty"` // pids
+	Placements   []Placement `json:"placements,omitempty"`
+}
+
+// A Placement is where a library lay in memory.
+type Placement struct {
+	Order   Int    `json:"order"` // among those of all libraries
+	Start   uint64 `json:"start,string"`
+	End     uint64 `json:"end,string"`
+	Offset  uint64 `json:"offset,string"`
+	Base    uint64 `json:"base,string"`
+	BuildID string `json:"buildId,omitempty"`
+}

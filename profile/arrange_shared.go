@@ -1,0 +1,197 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// ownTrackShare is the share of the samples from which a thread keeps its track while others share.
+const ownTrackShare = 0.05
+
+// A command is threads that share tracks with each other.
+type command struct {
+	name    string
+	threads []*track
+	weight  float64
+	lanes   int
+}
+
+// host returns the process that all the threads belong to, or nil.
+func (c *command) host() *Process {
+	if slices.ContainsFunc(c.threads, func(t *track) bool { return t.process != c.threads[0].process }) {
+		return nil
+	}
+	return c.threads[0].process
+}
+
+// shareByCommand puts threads on as many tracks as fit into the rows, and returns those.
+func (l *trackLayout) shareByCommand(busy, idle []*track, rows int) (selected []*track) {
+	var count rowCount
+	least := ownTrackShare * totalLoad(busy).weight
+	for len(busy) > 0 && busy[0].weight >= least && count.show(busy[0], rows/2) {
+		selected, busy = append(selected, busy[0]), busy[1:]
+	}
+	commands := fitCommands(groupByCommand(slices.Concat(busy, idle)), &count, rows)
+	runs := mapped(commands, func(c *command) []span { return mapped(c.threads, l.run) })
+	needed := mapped(runs, func(extents []span) int { return slices.Max(new(packer).pack(extents, rows)) + 1 })
+	for count.rows < rows {
+		// The next lane goes to the command whose lanes are the busiest.
+		next := -1
+		for i, c := range commands {
+			if c.lanes < needed[i] && (next < 0 || c.weight/float64(c.lanes) > commands[next].weight/float64(commands[next].lanes)) {
+				next = i
+			}
+		}
+		if next < 0 {
+			break
+		}
+		commands[next].lanes++
+		count.rows++
+	}
+	for i, c := range commands {
+		selected = append(selected, l.addLanes(c, new(packer).pack(runs[i], c.lanes))...)
+	}
+	l.finishSharing("there are too many threads to show, so those of one command share tracks, with a marker for each")
+	return selected
+}
+
+// groupByCommand keeps the order of the threads, and puts the busiest command first.
+func groupByCommand(threads []*track) (commands []*command) {
+	byName := map[string]*command{}
+	for _, t := range threads {
+		name := valid(t.process.name)
+		if byName[name] == nil {
+			byName[name] = &command{name: name, lanes: 1}
+			commands = append(commands, byName[name])
+		}
+		c := byName[name]
+		c.threads, c.weight = append(c.threads, t), c.weight+t.weight
+	}
+	slices.SortStableFunc(commands, func(a, b *command) int { return cmp.Compare(b.weight, a.weight) })
+	return commands
+}
+
+// fitCommands counts a lane for each command that has samples, in half of the rows that
+// are left, and joins the other commands into one.
+func fitCommands(commands []*command, count *rowCount, rows int) []*command {
+	limit := count.rows + (rows-count.rows)/2
+	for i, c := range commands {
+		host, needed := c.host(), 1
+		if host != nil {
+			needed += count.processRows(host)
+		}
+		if i == 0 || c.weight > 0 && count.rows+needed <= limit {
+			if host != nil {
+				count.showProcess(host)
+			}
+			count.rows++
+			continue
+		}
+		others := &command{name: "other commands", lanes: 1}
+		for _, c := range commands[i:] {
+			others.threads, others.weight = append(others.threads, c.threads...), others.weight+c.weight
+		}
+		if others.weight == 0 {
+			return commands[:i]
+		}
+		if host := others.host(); host != nil {
+			count.showProcess(host)
+		}
+		count.rows++
+		return append(commands[:i], others)
+	}
+	return commands
+}
+
+// addLanes puts each thread of a command on the lane that it was given, and returns the lanes.
+func (l *trackLayout) addLanes(c *command, assigned []int) (tracks []*track) {
+	lanes := make([][]*track, slices.Max(assigned)+1)
+	for i, t := range c.threads {
+		lanes[assigned[i]] = append(lanes[assigned[i]], t)
+	}
+	host := c.host()
+	home := l.homeOf(c)
+	for i, threads := range lanes {
+		switch name := valid(threads[0].name); {
+		case host == nil:
+			tracks = append(tracks, l.addSharedTrack(home, fmt.Sprintf("%s, lane %d", c.name, i+1), threads))
+		case len(threads) == 1:
+			tracks = append(tracks, threads[0])
+		case slices.ContainsFunc(threads, func(t *track) bool { return valid(t.name) != name }):
+			tracks = append(tracks, l.addSharedTrack(home, fmt.Sprintf("%d threads", len(threads)), threads))
+		default:
+			tracks = append(tracks, l.addSharedTrack(home, fmt.Sprintf("%s (%d threads)", name, len(threads)), threads))
+		}
+	}
+	if host == nil {
+		slices.MinFunc(tracks, busiestFirst).main = true
+	}
+	return tracks
+}
+
+// shareOneTrack puts all the threads on one track.
+func (l *trackLayout) shareOneTrack(threads []*track) *track {
+	c := &command{name: "All commands", threads: threads}
+	t := l.addSharedTrack(l.homeOf(c), fmt.Sprintf("All %d threads", len(threads)), threads)
+	t.main = c.host() == nil
+	l.finishSharing("the viewer drops the weights of samples when it joins tracks, so the threads share one, with a marker for each")
+	return t
+}
+
+// A trackHome is the process under which shared tracks are drawn.
+type trackHome struct {
+	process *Process
+	pid     string
+}
+
+// homeOf returns the process of a command's threads, or one that stands for their several processes.
+func (l *trackLayout) homeOf(c *command) trackHome {
+	if host := c.host(); host != nil {
+		return trackHome{host, c.threads[0].pid}
+	}
+	processes := map[*Process]bool{}
+	for _, t := range c.threads {
+		processes[t.process] = true
+	}
+	name := fmt.Sprintf("%s (%d processes)", c.name, len(processes))
+	return trackHome{&Process{profile: l.p, name: name, life: lifetime{start: l.start}}, l.nextSharedID()}
+}
+
+func (l *trackLayout) nextSharedID() string {
+	return "shared-" + strconv.Itoa(len(l.tracks)-len(l.threads)+1)
+}
+
+func (l *trackLayout) addSharedTrack(home trackHome, name string, threads []*track) *track {
+	standIn := &Thread{process: home.process, name: name, life: lifetime{start: math.MaxInt64}, weightType: threads[0].WeightType()}
+	standIn.sampleType = threads[0].givenSampleType()
+	shared := &track{Thread: standIn, pid: home.pid, tid: l.nextSharedID(), sharers: threads, load: totalLoad(threads)}
+	for _, t := range threads {
+		t.sharedOn, standIn.life.start = shared, min(standIn.life.start, l.run(t).start)
+	}
+	l.tracks = append(l.tracks, shared)
+	return shared
+}
+
+// finishSharing drops the tracks that have nothing left.
+func (l *trackLayout) finishSharing(remark string) {
+	l.tracks, l.remark = filtered(l.tracks, (*track).inFile), remark
+}
+
+// run returns the time that a thread takes up on a shared track.
+func (l *trackLayout) run(t *track) span {
+	if l.spreads(t.Thread) {
+		return span{l.start, l.end, true}
+	}
+	extent := t.sampledExtent()
+	if end, ended := t.End(); ended {
+		extent.cover(span{t.life.start, end, true})
+	} else if !extent.known {
+		extent.add(t.life.start)
+	} else {
+		extent.end = shifted(extent.end, l.p.options.Interval)
+	}
+	return span{min(max(extent.start, l.start), l.end), max(min(extent.end, l.end), l.start), true}
+}

@@ -1,0 +1,96 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/fxprof/fxprof/internal/processed"
+)
+
+// The writer makes markers of these types to show facts, and Read leaves them out.
+var (
+	sectionSchema = MarkerSchema{
+		Name: "fxprof.Section", Description: "Samples were being taken.",
+		Fields:     []Field{{Key: "number", Label: "Number", Format: FormatInteger}},
+		ChartLabel: "Section {marker.data.number}", TableLabel: "Section {marker.data.number}",
+	}
+	pauseSchema = MarkerSchema{
+		Name: "fxprof.Pause", Description: "No samples were taken, on any thread.",
+		Display: []MarkerLocation{InMarkerChart, InMarkerTable, InTimeline},
+	}
+	runSchema = MarkerSchema{
+		Name: "fxprof.Run", Description: "This thread's samples are on this track, which it shares with others.",
+		Display: []MarkerLocation{InMarkerChart, InMarkerTable, InTimeline},
+		Fields: []Field{
+			{Key: "pid", Label: "Process id", Format: FormatString}, {Key: "tid", Label: "Thread id", Format: FormatString},
+			{Key: "thread", Label: "Thread", Format: FormatString}, {Key: "command", Label: "Command line", Format: FormatString},
+		},
+		ChartLabel: "{marker.data.command}", TableLabel: "pid {marker.data.pid}, tid {marker.data.tid}: {marker.data.command}",
+	}
+)
+
+func isLayoutSchema(name string) bool {
+	return name == sectionSchema.Name || name == pauseSchema.Name || name == runSchema.Name
+}
+
+// A layoutMarker is one that the profile does not hold.
+type layoutMarker struct {
+	name   string
+	timing Timing
+	schema *MarkerSchema
+	values []Value
+}
+
+// marksSections reports whether the first track gets markers for the sections and the pauses.
+func (w *writer) marksSections() bool {
+	if w.p.sections == nil || w.p.hasFirstReleaseSections() {
+		return false
+	}
+	return len(w.pauses) > 0 || slices.ContainsFunc(w.p.Sections(), func(s Section) bool { return s.Number != 1 })
+}
+
+func (w *writer) layoutSchemas() (schemas []MarkerSchema) {
+	if w.marksSections() {
+		schemas = append(schemas, sectionSchema, pauseSchema)
+	}
+	if slices.ContainsFunc(w.tracks, func(t *track) bool { return t.sharers != nil }) {
+		schemas = append(schemas, runSchema)
+	}
+	return mapped(schemas, MarkerSchema.normalized)
+}
+
+func (w *writer) layoutMarkers(t *track) (markers []layoutMarker) {
+	if t == w.first && w.marksSections() {
+		for _, s := range w.p.Sections() {
+			markers = append(markers, layoutMarker{"Section", Interval(s.Start, s.End), &sectionSchema, []Value{Number(s.Number)}})
+		}
+		for start, end := range w.p.Pauses() {
+			markers = append(markers, layoutMarker{"Paused", Interval(start, end), &pauseSchema, nil})
+		}
+	}
+	for _, sharer := range t.sharers {
+		proc, run := sharer.process, w.run(sharer)
+		name := proc.name
+		if proc == t.process {
+			name = sharer.name
+		}
+		if name == processed.ScreenshotMarker {
+			name = "Run"
+		}
+		values := []Value{Text(strconv.Itoa(proc.pid)), Text(strconv.Itoa(sharer.Thread.tid)), Text(sharer.name), Text(cmp.Or(proc.commandLine, proc.name))}
+		markers = append(markers, layoutMarker{name, Interval(run.start, run.end), &runSchema, values})
+	}
+	slices.SortStableFunc(markers, func(a, b layoutMarker) int { return cmp.Compare(a.timing.Start, b.timing.Start) })
+	return markers
+}
+
+func (w *writer) writeLayoutPayload(m layoutMarker) {
+	w.BeginObject()
+	w.Key("type").String(m.schema.Name)
+	for i, v := range m.values {
+		field := m.schema.Fields[i]
+		writeValue(w.Key(field.Key), shapeOf(field.Format, nil), v)
+	}
+	w.EndObject()
+}
