@@ -26,15 +26,7 @@ const (
 var versionsTaken = fmt.Sprintf("we take the Firefox Profiler's processed format, versions %d to %d, as JSON or JSLB, plain or gzipped", OldestVersion, NewestVersion)
 
 // ErrViewerOnly matches the error for a profile that the viewer opens and Decode does not.
-var ErrViewerOnly = errors.New("only the viewer reads this format")
-
-type viewerOnlyError string
-
-func (e viewerOnlyError) Error() string {
-	return fmt.Sprintf("this is %s; %s: open it in the viewer and save it again", string(e), versionsTaken)
-}
-
-func (viewerOnlyError) Unwrap() error { return ErrViewerOnly }
+var ErrViewerOnly = errors.New("only the Firefox Profiler itself reads")
 
 // Decode reads a profile as JSON or JSLB, plain or gzipped, and checks it. The error is for
 // input that is not JSON, is past a limit, or is not a processed profile of a
@@ -155,11 +147,11 @@ func (d *decoder) checkVersion() error {
 	case d.Err() != nil:
 		return d.Err()
 	case version == 0 && d.doc.keys["version"] != jsonstream.Invalid && d.doc.keys["preprocessedProfileVersion"] == jsonstream.Invalid:
-		return viewerOnlyError(fmt.Sprintf("a Gecko-format profile, version %d", d.doc.Meta.GeckoVersion))
+		return fmt.Errorf("it is a Gecko-format profile of version %d, which %w", d.doc.Meta.GeckoVersion, ErrViewerOnly)
 	case version == 0:
 		return fmt.Errorf("not a profile: the JSON has no version number in meta.preprocessedProfileVersion; %s", versionsTaken)
 	case 0 < version && version < OldestVersion:
-		return viewerOnlyError(fmt.Sprintf("a processed profile of version %d", version))
+		return fmt.Errorf("it is a processed profile of version %d, which %w", version, ErrViewerOnly)
 	case version < 0 || version > NewestVersion:
 		return fmt.Errorf("this is a processed profile of version %d; %s", version, versionsTaken)
 	}
