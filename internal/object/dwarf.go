@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"encoding/hex"
 	"path/filepath"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/object/debuginfod"
 	"github.com/fxprof/fxprof/internal/object/dwarfsym"
@@ -79,7 +80,9 @@ func (d dwarfFiles) Supplement(path string, id []byte, read dwarfsym.Reader) boo
 	paths := d.placesOf(path)
 	for _, dir := range d.SymbolDirs {
 		paths.add(dir, filepath.Clean("/"+path))
-		paths.add(dir, ".dwz", filepath.Base(path))
+		if _, inDwz, ok := strings.Cut(path, ".dwz/"); ok {
+			paths.add(dir, ".dwz", filepath.Clean("/"+inDwz))
+		}
 	}
 	for _, dir := range d.debugDirs() {
 		paths.addByID(dir, hex.EncodeToString(id), ".debug")

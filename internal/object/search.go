@@ -196,6 +196,7 @@ func (f *finder) debugFilePlaces(linkName string) (paths places) {
 	name, home := filepath.Base(f.want.Path), f.home()
 	for _, dir := range f.SymbolDirs {
 		paths.addByID(dir, f.buildID(), ".debug")
+		paths.addByID(dir+systemDebugDir, f.buildID(), ".debug") // an unpacked debug package
 		paths.add(dir, linkName)
 		paths.add(dir, name+".debug")
 		paths.add(dir, name)

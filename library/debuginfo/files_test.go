@@ -74,6 +74,7 @@ func TestSeparateDebugFiles(t *testing.T) {
 		"beside it":                 {id, "", "link.debug", true, ""},
 		"in .debug":                 {"none", "", ".debug/link.debug", true, ""},
 		"by build id":               {id, "", "symbols/.build-id/01/23456789abcdef.debug", true, ""},
+		"in an unpacked package":    {id, "", "symbols/usr/lib/debug/.build-id/01/23456789abcdef.debug", true, ""},
 		"by name":                   {id, "", "symbols/small.debug", true, ""},
 		"another build id":          {id, "0123456789abcdee", "symbols/.build-id/01/23456789abcdef.debug", false, "is another build"},
 		"another checksum":          {"none", "none", "link.debug", false, "checksum"},

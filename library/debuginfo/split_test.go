@@ -76,7 +76,16 @@ func TestDwz(t *testing.T) {
 		checkSame(t, fmt.Sprint("dwz ", flags), s.resolve(t), right)
 	}
 
-	s := original.movedTo(t, t.TempDir())
+	// A distribution's package names the file by where it would be installed.
+	const installed = "/usr/lib/debug/.dwz/x86_64-linux-gnu/fxprof-test.debug"
+	s, unpacked := original.movedTo(t, t.TempDir()), t.TempDir()
+	place(t, dwz(t, s.info.Path, "--multifile-name", installed), unpacked+installed)
+	for _, dir := range []string{unpacked, unpacked + "/usr/lib/debug"} {
+		s.options.SymbolDirs = []string{dir}
+		checkSame(t, "in "+dir, s.resolve(t), right)
+	}
+
+	s = original.movedTo(t, t.TempDir())
 	common := dwz(t, s.info.Path)
 	s.compareWithGDB(t, s.resolve(t))
 
@@ -109,7 +118,7 @@ func (s subject) compareWithGDB(t *testing.T, resolutions []symtab.Resolution) {
 		for i := 0; same && i < len(calls); i++ {
 			caller, callee := ours.Locations[i], ours.Locations[i+1]
 			// gdb puts the scope before a name that is not mangled.
-			same = strings.HasSuffix(readable(calls[i].Function), callee.Function) && calls[i].File == caller.File && calls[i].Line == caller.Line
+			same = strings.HasSuffix(readable(calls[i].Function), callee.Function) && filepath.Clean(calls[i].File) == caller.File && calls[i].Line == caller.Line
 		}
 		if !same {
 			different++
