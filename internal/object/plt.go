@@ -11,7 +11,7 @@ import (
 // pltStubs names the stubs through which a file calls other libraries, as in
 // "memcpy@plt". Linkers order them in different ways, so each is named by the
 // slot that its code jumps through.
-func pltStubs(f *elffile.File, known []function) (stubs []function) {
+func pltStubs(f *elffile.File, imports []elffile.Symbol, known []function) (stubs []function) {
 	slotOf := map[elf.Machine]func([]byte, uint64) uint64{elf.EM_X86_64: amd64Slot, elf.EM_AARCH64: arm64Slot}[f.Machine]
 	if slotOf == nil {
 		return nil
@@ -32,15 +32,14 @@ func pltStubs(f *elffile.File, known []function) (stubs []function) {
 		}
 	}
 
-	imports, _ := f.DynamicSymbols()
 	var byAddress map[uint64]function // for functions that are chosen at run time
 	for _, fix := range f.Relocations() {
 		stub := bySlot[fix.Address]
 		switch {
 		case stub == nil:
 			continue
-		case fix.Symbol > 0 && int(fix.Symbol) <= len(imports):
-			stub.name = imports[fix.Symbol-1].Name
+		case fix.Symbol > 0 && uint64(fix.Symbol) < uint64(len(imports)):
+			stub.name = imports[fix.Symbol].Name
 		case fix.Symbol == 0:
 			if byAddress == nil {
 				byAddress = bestByAddress(known)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"debug/elf"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -79,32 +78,29 @@ func (b *Binary) guessEnd(f function, later []function) uint64 {
 // returns those that it could read.
 func (b *Binary) readFunctions() (functions []function, err error) {
 	defer elffile.Recover(&err)
-	add := func(f *elffile.File, read func() ([]elf.Symbol, error), complete bool) {
-		symbols, readErr := read()
-		functions = appendFunctions(functions, f, symbols, complete)
-		if !errors.Is(readErr, elf.ErrNoSymbols) {
-			err = cmp.Or(err, readErr)
-		}
+	add := func(f *elffile.File, kind elf.SectionType, complete bool) []elffile.Symbol {
+		symbols, readErr := f.SymbolTable(kind)
+		functions, err = appendFunctions(functions, f, symbols, complete), cmp.Or(err, readErr)
+		return symbols
 	}
 	complete := b.bolt() == nil // BOLT leaves old code behind without its symbols
-	add(b.file.File, b.file.Symbols, complete)
+	add(b.file.File, elf.SHT_SYMTAB, complete)
 	if debug := b.bestDebugFile(); debug != nil {
-		add(debug.File, debug.Symbols, complete)
+		add(debug.File, elf.SHT_SYMTAB, complete)
 	}
 	if len(functions) == 0 {
 		mini, miniErr := miniDebugInfo(b.file.File)
 		err = cmp.Or(err, miniErr)
 		if mini != nil {
-			add(mini, mini.Symbols, false)
+			add(mini, elf.SHT_SYMTAB, false)
 		}
 	}
-	if b.file.Has(".dynsym") {
-		add(b.file.File, b.file.DynamicSymbols, false)
-	}
-	return append(functions, pltStubs(b.file.File, functions)...), err
+	dynamic := add(b.file.File, elf.SHT_DYNSYM, false)
+	return append(functions, pltStubs(b.file.File, dynamic, functions)...), err
 }
 
-func appendFunctions(functions []function, f *elffile.File, symbols []elf.Symbol, complete bool) []function {
+func appendFunctions(functions []function, f *elffile.File, symbols []elffile.Symbol, complete bool) []function {
+	functions = slices.Grow(functions, len(symbols))
 	var file string
 	for _, s := range symbols {
 		if elf.ST_TYPE(s.Info) == elf.STT_FILE {
@@ -122,7 +118,7 @@ func appendFunctions(functions []function, f *elffile.File, symbols []elf.Symbol
 		if elf.ST_BIND(s.Info) == elf.STB_LOCAL {
 			fn.file, fn.cost = file, fn.cost+100
 		}
-		if s.HasVersion && s.VersionIndex.IsHidden() || strings.Count(s.Name, "@") == 1 {
+		if s.IsOldVersion || strings.Count(s.Name, "@") == 1 {
 			fn.cost += 50 // kept for old programs, as cfree is for free
 		}
 		if elf.ST_TYPE(s.Info) == elf.STT_NOTYPE {
@@ -135,7 +131,7 @@ func appendFunctions(functions []function, f *elffile.File, symbols []elf.Symbol
 
 func holdsCode(s *elf.Section) bool { return s.Flags&elf.SHF_EXECINSTR != 0 && s.Size > 0 }
 
-func isCode(f *elffile.File, s elf.Symbol) bool {
+func isCode(f *elffile.File, s elffile.Symbol) bool {
 	if s.Name == "" || int(s.Section) >= len(f.Sections) || !holdsCode(f.Sections[s.Section]) {
 		return false
 	}

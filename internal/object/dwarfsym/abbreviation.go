@@ -45,8 +45,6 @@ func abbreviationsAt(section []byte, offset uint64) iter.Seq2[uint64, []byte] {
 
 // decodeAbbreviation returns nil for a corrupt one.
 func decodeAbbreviation(stored []byte) *abbreviation {
-	// A field can take no room in an entry, so without a limit a small file could take hours.
-	const maxFields = 64
 	var room [maxFields]field
 	fields := room[:0]
 	s := bytescan.Scanner{Rest: stored}
@@ -73,6 +71,9 @@ func (f *file) layouts(table uint64) func(code uint64) *abbreviation {
 	if !ok {
 		byCode := map[uint64]*abbreviation{}
 		for code, stored := range abbreviationsAt(f.abbrev, table) {
+			if len(byCode) == maxAbbreviations {
+				break
+			}
 			byCode[code] = decodeAbbreviation(stored)
 		}
 		known, _ = f.tables.LoadOrStore(table, byCode)

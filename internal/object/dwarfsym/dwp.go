@@ -56,7 +56,7 @@ func parseIndex(section []byte, bigEndian bool) (map[uint64]unitParts, error) {
 		version = 5
 	}
 	columns, rows, slots := r.number(4), r.number(4), r.number(4)
-	if version != 2 && version != 5 || columns > maxColumns {
+	if version != 2 && version != 5 || columns > maxColumns || slots > 4*maxUnits {
 		return nil, errIndex
 	}
 	ids, rowNumbers := e.readerAt(r.Bytes(8*slots), 0), e.readerAt(r.Bytes(4*slots), 0)

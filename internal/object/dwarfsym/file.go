@@ -73,7 +73,13 @@ func newFile(s sections) (_ *file, err error) {
 		if len(r.Rest) == 0 {
 			continue // it is padding
 		}
-		u.readHeader(&r)
+		isType := u.readHeader(&r)
+		if isType {
+			continue
+		}
+		if len(f.units) == maxUnits {
+			return f, fmt.Errorf("the DWARF has more than the limit of %d units", maxUnits)
+		}
 		r.entry(&u.root, func(code uint64) *abbreviation { return roots.find(u.abbrevOffset, code) })
 		if r.Short {
 			err = cmp.Or(err, errCorrupt(u.offset))

@@ -61,7 +61,7 @@ func (u *unit) findLambdas() map[uint64]declaration {
 	lambdas := map[uint64]declaration{}
 	r, layouts := u.entriesAt(u.firstEntry), u.file.layouts(u.abbrevOffset)
 	var e entry
-	for parents := []declaration{{}}; len(parents) > 0 && len(r.Rest) > 0; {
+	for parents := []declaration{{}}; len(parents) > 0 && len(parents) <= maxNesting && len(r.Rest) > 0; {
 		r.entry(&e, layouts)
 		parent := parents[len(parents)-1]
 		if e.tag == dwarf.TagSubprogram && !e.values[attrDeclLine].present() && parent.line.present() {

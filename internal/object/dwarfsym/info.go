@@ -57,7 +57,7 @@ func Open(f *elffile.File, others Others) (*Info, error) {
 func newInfo(main *file) (*Info, error) {
 	info := &Info{main: main}
 	// Units do not share lists, and an item of one takes two bytes or more.
-	most := len(main.units) + (len(main.ranges)+len(main.rnglists))/2
+	most := min(len(main.units)+(len(main.ranges)+len(main.rnglists))/2, maxUnitRanges)
 	for _, u := range main.units {
 		for r := range u.rangesOf(&u.root) {
 			if len(info.code) == most {

@@ -54,6 +54,7 @@ func TestLimits(t *testing.T) {
 		"a longer name":              {madeUp(nested(1), strings.Repeat("f", maxName+1), 1), 1, "longer than 1024 KiB"},
 		"many units with one list":   {madeUp(bytes.Repeat(madeUpUnit(0), many), "f", many), 0, "corrupt"},
 		"many entries with one list": {madeUp(madeUpUnit(0, bytes.Repeat(madeUpFunction, many)), "f", many), 0, "corrupt"},
+		"deeply nested entries":      {madeUp(madeUpUnit(0, bytes.Repeat(madeUpFunction, maxNesting)), "f", 1), 0, "corrupt"},
 		"many searches of one table": {searches, 0, "corrupt"},
 	} {
 		t.Run(name, func(t *testing.T) {

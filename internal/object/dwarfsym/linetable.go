@@ -92,9 +92,6 @@ func (u *unit) readLineTable() (*lineTable, error) {
 	return t, nil
 }
 
-// maxPaths bounds the memory of one line table. A unit of a large program has a few thousand.
-const maxPaths = 1 << 20
-
 // readPathsBefore5 reads lists that end with an empty name, and count from 1.
 func readPathsBefore5(r *reader) (dirs, files []storedPath) {
 	dirs, files = make([]storedPath, 1), make([]storedPath, 1)

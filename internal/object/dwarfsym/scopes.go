@@ -21,9 +21,6 @@ func newScope(parent *scope, e *entry) *scope {
 	return s
 }
 
-// maxInlineDepth bounds a chain of locations.
-const maxInlineDepth = 1000
-
 // scopesAt goes once through the unit's entries, and returns the innermost scope at
 // each of the sorted addresses.
 func (u *unit) scopesAt(addresses []uint64) ([]*scope, error) {
@@ -88,6 +85,9 @@ func (u *unit) scopesAt(addresses []uint64) ([]*scope, error) {
 			r.Bytes(u.offset + sibling.number - r.position())
 		} else {
 			open = append(open, current)
+		}
+		if len(open) > maxNesting {
+			r.fail()
 		}
 	}
 	if r.Short {

@@ -17,7 +17,7 @@ const (
 	unitSplitType    = 6
 )
 
-// A unit is a compilation unit, or a partial or type unit that others refer to.
+// A unit is a compilation unit, or a partial unit that others refer to.
 type unit struct {
 	encoding
 	file                    *file
@@ -39,7 +39,8 @@ type unit struct {
 	split func() (*unit, error)
 }
 
-func (u *unit) readHeader(r *reader) {
+// readHeader reports whether the unit only describes a type.
+func (u *unit) readHeader(r *reader) (isType bool) {
 	r.version = uint16(r.number(2))
 	if r.version < 5 {
 		u.abbrevOffset = r.offset()
@@ -52,13 +53,14 @@ func (u *unit) readHeader(r *reader) {
 		case unitSkeleton, unitSplitCompile:
 			u.id = r.number(8)
 		case unitType, unitSplitType:
-			r.Bytes(8 + uint64(r.offsetSize)) // the type's signature and offset
+			return true
 		}
 	}
 	if r.version < 2 || r.version > 5 || r.addressSize == 0 || r.addressSize > 8 {
 		r.fail()
 	}
 	u.encoding, u.firstEntry = r.encoding, r.position()
+	return false
 }
 
 // readRoot takes from the unit's first entry what is needed to read the others.
@@ -97,13 +99,6 @@ func (u *unit) address(v value) (uint64, bool) {
 	}
 	return v.number, v.form == formAddr
 }
-
-// The longest strings that are read. Many values can refer to one string, so without
-// limits a small file could take any amount of memory.
-const (
-	maxPath = 4 << 10
-	maxName = 1 << 20
-)
 
 // text returns a string, or "" for a value that is not one. One that is stored in
 // place is in section.

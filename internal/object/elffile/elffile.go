@@ -80,12 +80,16 @@ func (f *File) ContentsOf(s *elf.Section) (data []byte, err error) {
 	}
 	defer Recover(&err)
 	name := s.Name
-	// The sizes are trusted only once the file is seen to be that long.
-	const bestRatio = 1 << 11
 	r := s.Open() // it learns the size of a .zdebug section
-	if s.Size > MaxSection || s.Size > bestRatio*s.FileSize {
+	if s.Size > MaxSection {
 		return nil, fmt.Errorf("section %s has %d bytes: corrupt, or more than the limit of %d GiB", name, s.Size, MaxSection>>30)
 	}
+	// Debug information shrinks to about a tenth. Only a small section can do far better.
+	const small, bestRatio = 16 << 20, 128
+	if s.Size > small && s.Size/bestRatio > s.FileSize {
+		return nil, fmt.Errorf("section %s would expand to more than %d times its size", name, bestRatio)
+	}
+	// The sizes are trusted only once the file is seen to be that long.
 	if s.Size > 0 && !reaches(f.raw, s.Offset+s.FileSize) {
 		return nil, fmt.Errorf("section %s lies past the end of the file", name)
 	}
