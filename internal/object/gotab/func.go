@@ -107,12 +107,14 @@ func (f Func) Locations(address uint64) []symtab.Location {
 	const maxDepth = 1 << 10
 	indexes, tree := f.inlineTables()
 	var chain []symtab.Location
+	callee := len(tree) / inlinedCallSize
 	for range maxDepth {
 		l := symtab.Location{File: f.file(address), Line: max(f.value(u32(f.record, atLines), address), 0)}
 		index := f.value(indexes, address)
-		if index >= len(tree)/inlinedCallSize {
+		if index >= callee { // a caller comes before its callees, unless the tree is corrupt
 			index = notInlined
 		}
+		callee = index
 		if file := f.file(f.firstAddress(indexes, index)); file != l.File {
 			l.StartFile = file
 		}

@@ -44,6 +44,15 @@ func TestTinyTable(t *testing.T) {
 	}
 }
 
+func TestACallWithinItselfDoesNotRepeat(t *testing.T) {
+	data, funcData := tiny()
+	funcData[atCallSite] = 9
+	table, err := Parse(data, 0, funcData)
+	testenv.Must(t, err)
+	f, _ := table.Func(9)
+	testenv.Equal(t, "depth", len(f.Locations(9)), 2)
+}
+
 func FuzzParse(f *testing.F) {
 	data, funcData := tiny()
 	f.Add(data, funcData)
