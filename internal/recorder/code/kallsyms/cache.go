@@ -2,10 +2,10 @@ package kallsyms
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sort"
 
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
@@ -13,13 +13,13 @@ import (
 	"github.com/fxprof/fxprof/symtab"
 )
 
-// A cache file is searched as it is, with no decoding. It holds a checksum of the
-// rest, the number of symbols, an entry for each in the order of their addresses, and
-// their names. An entry is the offset, the size and the end of the name. Each number
-// has 32 bits. A new layout, or a new choice among aliases, needs a new directory.
+// A cache file is mapped and searched as it is, so that a run pays only for the pages
+// that it needs. It holds the number of symbols, an entry for each in the order of their
+// addresses, and their names. An entry is the offset, the size and the end of the name.
+// Each number has 32 bits. A new layout, or a new choice among aliases, needs a new directory.
 const (
-	cacheDirectory = "fxprof/kernel-symbols-1"
-	headerSize     = 8
+	cacheDirectory = "fxprof/kallsyms-1"
+	headerSize     = 4
 	entrySize      = 12
 )
 
@@ -61,28 +61,36 @@ func encode(table *symtab.SymbolTable) []byte {
 		names = append(names, s.Name...)
 		data = order.AppendUint32(order.AppendUint32(order.AppendUint32(data, s.Address), s.Size), uint32(len(names)))
 	}
-	order.PutUint32(data[4:], uint32((len(data)-headerSize)/entrySize))
-	data = append(data, names...)
-	order.PutUint32(data, crc32.ChecksumIEEE(data[4:]))
-	return data
+	order.PutUint32(data, uint32((len(data)-headerSize)/entrySize))
+	return append(data, names...)
 }
 
 // readCache returns nil unless the file is whole.
 func readCache(path string) *cachedTable {
-	data, _ := os.ReadFile(path)
-	if len(data) < headerSize || order.Uint32(data) != crc32.ChecksumIEEE(data[4:]) {
+	data := mapFile(path)
+	table := decode(data)
+	if table == nil {
+		unmap(data)
 		return nil
 	}
-	return decode(data)
+	runtime.AddCleanup(table, unmap, data)
+	return table
 }
 
 func decode(data []byte) *cachedTable {
-	size := uint64(order.Uint32(data[4:])) * entrySize
+	if len(data) < headerSize {
+		return nil
+	}
+	size := uint64(order.Uint32(data)) * entrySize
 	data = data[headerSize:]
 	if size == 0 || size > uint64(len(data)) {
 		return nil
 	}
-	return &cachedTable{data[:size], data[size:]}
+	table := &cachedTable{data[:size], data[size:]}
+	if _, _, nameEnd := table.entry(table.len() - 1); int(nameEnd) != len(table.names) {
+		return nil
+	}
+	return table
 }
 
 type cachedTable struct{ entries, names []byte }
@@ -103,6 +111,7 @@ func (t *cachedTable) end() uint64 {
 }
 
 func (t *cachedTable) Lookup(rel uint32) (symtab.Symbol, bool) {
+	defer runtime.KeepAlive(t) // and so its mapping
 	i := sort.Search(t.len(), func(i int) bool { return order.Uint32(t.entries[i*entrySize:]) > rel }) - 1
 	offset, size, nameEnd := t.entry(i)
 	_, _, nameStart := t.entry(i - 1)

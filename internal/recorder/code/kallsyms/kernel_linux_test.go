@@ -39,7 +39,7 @@ func TestTheImageIsCachedByItsBuildIDWithoutAddresses(t *testing.T) {
 	cache, err := os.ReadFile(first.cachePath)
 	testenv.Must(t, err)
 	for _, secret := range [][]byte{binary.LittleEndian.AppendUint32(nil, base%(1<<32))[2:], []byte("9a4"), []byte("ext4"), []byte("read")} {
-		if bytes.Contains(cache[4:], secret) {
+		if bytes.Contains(cache, secret) {
 			t.Errorf("the cache holds %q", secret)
 		}
 	}
@@ -60,7 +60,7 @@ func TestTheImageIsCachedByItsBuildIDWithoutAddresses(t *testing.T) {
 
 	other, _ := boot(t, 2, base, "last")
 	testenv.Equal(t, "the image of another build", other.Image(), nil)
-	for _, damaged := range [][]byte{nil, cache[:len(cache)-1], bytes.Replace(cache, []byte("last"), []byte("lost"), 1)} {
+	for _, damaged := range [][]byte{nil, cache[:len(cache)-1], make([]byte, len(cache)), bytes.Repeat([]byte{0xff}, len(cache))} {
 		testenv.Must(t, os.WriteFile(first.cachePath, damaged, 0o666))
 		again, _ := boot(t, 1, base, "last")
 		testenv.Equal(t, "the image from a damaged cache", again.Image(), nil)
@@ -90,7 +90,7 @@ func TestAnotherUsersCacheIsLeftAlone(t *testing.T) {
 func FuzzCache(f *testing.F) {
 	f.Add(encode(symtab.New([]symtab.Symbol{{Address: 0, Size: 4, Name: "a"}, {Address: 8, Size: 4, Name: "b"}})), uint32(9))
 	f.Fuzz(func(t *testing.T, data []byte, rel uint32) {
-		if len(data) < headerSize || decode(data) == nil {
+		if decode(data) == nil {
 			return
 		}
 		if s, ok := decode(data).Lookup(rel); ok && rel-s.Address >= s.Size {

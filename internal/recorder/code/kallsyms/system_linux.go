@@ -1,6 +1,7 @@
 package kallsyms
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"runtime"
@@ -8,9 +9,25 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fxprof/fxprof/internal/fileio/safefile"
 )
 
 func isOurs(stat fs.FileInfo) bool { return int(stat.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() }
+
+// mapFile returns nil if it fails. A cache file is only ever replaced, never changed.
+func mapFile(path string) []byte {
+	f, err := safefile.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	size, _ := f.Seek(0, io.SeekEnd)
+	data, _ := unix.Mmap(int(f.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
+	return data
+}
+
+func unmap(data []byte) { unix.Munmap(data) }
 
 // bpfFunctionSizes returns the size of each function of the loaded BPF programs, by
 // its address. Without CAP_SYS_ADMIN it returns none.

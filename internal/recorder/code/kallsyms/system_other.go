@@ -7,3 +7,7 @@ import "io/fs"
 func isOurs(fs.FileInfo) bool { return false }
 
 func bpfFunctionSizes() map[uint64]uint32 { return nil }
+
+func mapFile(string) []byte { return nil }
+
+func unmap([]byte) {}
