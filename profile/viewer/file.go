@@ -12,6 +12,7 @@ import (
 
 	"github.com/fxprof/fxprof/internal/fileio/compressed"
 	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/internal/processed/jslb"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -34,11 +35,34 @@ func ServeFile(content []byte, p *profile.Profile, o Options) (*Server, error) {
 			return write(p, texts, o)
 		}
 		content, err := repack(content, o)
+		if err == nil && isLargeJSON(content) && p.Options().Product != "Firefox" {
+			return writeJSLB(p, o)
+		}
 		if err != nil || mustRewrite(content, o) {
-			return write(p, nil, o)
+			return write(arranged(p), nil, o)
 		}
 		return content, nil
 	})
+}
+
+// arranged returns a copy that opens on all its samples, whatever became of its list of visible threads.
+func arranged(p *profile.Profile) *profile.Profile {
+	p = p.Cut(profile.Selection{})
+	p.Arrange(profile.ArrangeOptions{})
+	return p
+}
+
+func isLargeJSON(content []byte) bool {
+	plain, _, err := compressed.Gunzip(bufio.NewReader(bytes.NewReader(content)))
+	if err != nil {
+		return false
+	}
+	in := bufio.NewReader(plain)
+	if start, _ := in.Peek(len(jslb.Magic)); string(start) == jslb.Magic {
+		return false
+	}
+	size, _ := io.CopyN(io.Discard, in, largestJSON+1)
+	return size > largestJSON
 }
 
 // mustRewrite reports whether the viewer is better off with what the model makes of a file.

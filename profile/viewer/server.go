@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -56,23 +55,6 @@ func Serve(p *profile.Profile, o Options) (*Server, error) {
 		return nil, errNoProfile
 	}
 	return start(p, o, func(h *handler) ([]byte, error) { return write(p, h.sources.unreachable(o), o) })
-}
-
-// write returns the file of p with some source added.
-func write(p *profile.Profile, texts map[string]string, o Options) ([]byte, error) {
-	if len(texts) > 0 {
-		p = p.Cut(profile.Selection{}) // a copy, so that no source gets into what the caller saves
-	}
-	for file, text := range texts {
-		p.SetSource(file, text)
-	}
-	var file bytes.Buffer
-	err := p.WriteGzip(&file)
-	if errors.Is(err, profile.ErrMisuse) { // the file is whole
-		o.warn(err)
-		err = nil
-	}
-	return file.Bytes(), err
 }
 
 // start listens first, so that a port that is taken costs no work.
