@@ -79,11 +79,26 @@ func (c command) run(args []string) error {
 		return usageError{err}
 	}
 	if *help {
-		_, err := fmt.Printf("usage: sampler %s %s\n\n%s\n\n%s\nexample:\n  %s\n", c.name, c.arguments, c.details, flags.FlagUsagesWrapped(100), c.example)
+		_, err := fmt.Printf("usage: sampler %s %s\n\n%s\n\n%s\nexample:\n  %s\n", c.name, c.arguments, c.details, flagTable(flags), c.example)
 		return err
 	}
 	return run(flags.Args())
 }
+
+// flagTable returns the help for the flags, which cannot be parsed afterwards.
+func flagTable(flags *pflag.FlagSet) string {
+	flags.VisitAll(func(f *pflag.Flag) {
+		if f.Value.Type() == "bool" {
+			f.Value = plainSwitch{f.Value}
+		}
+	})
+	return flags.FlagUsagesWrapped(100)
+}
+
+// A plainSwitch is listed without the "[=true|false]" that pflag puts after a bool.
+type plainSwitch struct{ pflag.Value }
+
+func (plainSwitch) Type() string { return "boolfunc" }
 
 func printOverview(w io.Writer) {
 	fmt.Fprint(w, "usage: sampler COMMAND [ARGUMENTS]\n\n")

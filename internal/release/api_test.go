@@ -137,7 +137,8 @@ func commandFlags(t *testing.T) (lines []string) {
 			if f[3] != "" {
 				line += " with a value"
 			}
-			if lines = append(lines, line); f[1] != "" {
+			lines = append(lines, line)
+			if f[1] != "" {
 				lines = append(lines, fmt.Sprintf("sampler %s: %s is %s", command[1], f[1], f[2]))
 			}
 		}
