@@ -45,7 +45,7 @@ func (r *run) annotated(functions ...string) (shown string) {
 			r.t.Fatalf("the viewer opens without %s: %+v", name, list.Functions)
 		}
 		var annotation any
-		v.Query(&annotation, "function annotate "+list.Functions[i].FunctionHandle+" --mode all")
+		v.Query(&annotation, "function annotate "+list.Functions[i].FunctionHandle+" --mode all --context file")
 		shown += fmt.Sprint(annotation)
 	}
 	return shown

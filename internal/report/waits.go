@@ -15,7 +15,7 @@ func waitFunction(tree *calltree.Tree, node int, reason string) calltree.Functio
 		if f.Module == "" && f.File == "" {
 			rank = 0 // a label, such as that of a cut stack
 		}
-		if rank > best {
+		if rank > best && f.Name != reason { // which is all that a wait with an unknown stack has
 			waiter, best = f, rank
 		}
 	}
