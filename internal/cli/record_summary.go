@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/hexname"
 	"github.com/fxprof/fxprof/internal/report"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/record"
@@ -112,7 +111,7 @@ func (f *recordFlags) adviceOnCutStacks(stats record.Stats) string {
 func unnamedModules(part *report.Part) (names []string) {
 	shares := map[string]float64{}
 	for _, f := range part.Functions {
-		if f.Module != "" && hexname.Is(f.Name) {
+		if f.Module != "" && f.Unnamed {
 			shares[f.Module] += part.Percent(f.Self)
 		}
 	}
