@@ -11,15 +11,14 @@ type Arch struct {
 	// The DWARF numbers of the stack pointer, the frame pointer and the return address.
 	SP, FP, RA int
 
-	// PerfMask is the set of registers to ask perf_event for.
-	PerfMask uint64
-
 	machine         elf.Machine
 	instructions    *instructions.Set
 	hasLinkRegister bool   // a call puts the return address in RA, not on the stack
 	preserved       uint64 // the registers that a function must leave as they were
-	addressMask     uint64 // clears the signature of pointer authentication from a return address
-	signalFrame     signalFrame
+	// addressBits has the widths that a kernel may give addresses, widest first. With
+	// pointer authentication, the bits above that hold a return address's signature.
+	addressBits []int
+	signalFrame signalFrame
 }
 
 // Archs has the CPUs that can be unwound, by GOARCH.
@@ -27,21 +26,18 @@ var Archs = map[string]*Arch{"amd64": amd64, "arm64": arm64}
 
 var amd64 = &Arch{
 	SP: 7, FP: 6, RA: 16,
-	PerfMask:     0xff_01ff,
 	machine:      elf.EM_X86_64,
 	instructions: instructions.AMD64,
 	preserved:    1<<3 | 1<<6 | 0xf<<12, // rbx, rbp, and r12 to r15
-	addressMask:  1<<64 - 1,
 	signalFrame:  amd64SignalFrame,
 }
 
 var arm64 = &Arch{
 	SP: 31, FP: 29, RA: 30,
-	PerfMask:        1<<33 - 1,
 	machine:         elf.EM_AARCH64,
 	instructions:    instructions.ARM64,
 	hasLinkRegister: true,
 	preserved:       0x7ff << 19, // x19 to x29
-	addressMask:     1<<48 - 1,
+	addressBits:     []int{48, 47, 42, 39},
 	signalFrame:     arm64SignalFrame,
 }

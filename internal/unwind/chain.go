@@ -71,10 +71,10 @@ func (s *step) isInChain(arch *Arch) bool {
 func (w *Walker[T]) followChain(skips bool) End {
 	fp, hasFP := w.thread.fp()
 	if !hasFP {
-		return CopyEnded
+		return w.thread.whyLacking()
 	}
 	w.chain.skipTo(&w.thread, fp)
-	end := CopyEnded
+	end := w.thread.whyLacking()
 	if w.step.kind != byRules && fp < w.thread.sp() {
 		end = Lost
 	}
@@ -103,9 +103,6 @@ func (w *Walker[T]) followBareChain() End {
 
 // addLink adds the frame of an address in the chain, unless that is not code.
 func (w *Walker[T]) addLink(pc uint64, afterGap bool) bool {
-	if w.Arch != nil {
-		pc &= w.Arch.addressMask
-	}
 	frame, next := w.find(pc, afterGap || !w.step.interrupts)
 	if next == nil {
 		return false

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fxprof/fxprof/internal/object"
 	"github.com/fxprof/fxprof/internal/object/ehframe"
+	"github.com/fxprof/fxprof/library"
 )
 
 // A Module is code that stacks pass through. It works the step of each address
@@ -14,6 +15,7 @@ type Module struct {
 	binary   *object.Binary // nil for JIT code
 	jitRules *ehframe.Table
 	code     codeReader
+	called   lazy[[]library.Range]
 	isLive   bool // its code may be replaced at any time
 
 	steps  map[stepKey]*step

@@ -1,8 +1,10 @@
 package unwind
 
 import (
+	"strings"
+
 	"github.com/fxprof/fxprof/internal/object/ehframe"
-	"github.com/fxprof/fxprof/internal/object/elffile"
+	"github.com/fxprof/fxprof/internal/object/gotab"
 )
 
 // findStep asks each source of steps in turn, the surest first.
@@ -14,26 +16,39 @@ func (m *Module) findStep(arch *Arch, address uint64, afterCall bool) *step {
 	if afterCall {
 		pc++
 	}
-	function, hasRules := m.function(address)
+	// Where there are rules, the code is read only if it may be where a signal handler returns to.
+	isSignalReturn := func() bool { return arch.signalFrame.isAt(m.code.at, pc) }
+	if f, found := m.goFunction(address); found {
+		switch {
+		case (pc == f.End || strings.HasPrefix(f.Name(), "runtime.sigreturn")) && isSignalReturn():
+			return signalStep(arch)
+		case f.Start == m.binary.ELF().Entry:
+			return &step{kind: outermost}
+		}
+		return goStep(arch, f, address, m.code.at)
+	}
+	function, _ := m.function(address)
 	row, hasRow := function.Row(address)
-	// Rules are asked first where they can be, which saves reading the code.
-	if (!hasRules || arch.hasLinkRegister) && arch.signalFrame.isAt(m.code.at, pc) {
+	if (!hasRow || pc == function.End || row.Signal) && isSignalReturn() {
 		return signalStep(arch)
 	}
-	if s := m.goStep(arch, address); s != nil {
-		return s
-	}
 	if hasRow {
+		if arch == arm64 {
+			mendLazyBinding(function, &row)
+		}
 		return rowStep(arch, &row)
 	}
 	if m.isStub(address) {
-		return framelessStep(arch)
+		return m.stubStep(arch, address)
 	}
-	if frame, ok := arch.instructions.Frame(m.code.at, pc, afterCall); ok {
+	if frame, ok := arch.instructions.FrameFromReturn(m.code.at, pc, afterCall); ok {
 		return instructionStep(arch, frame)
 	}
 	if m.isAtEntryPoint(address) {
 		return &step{kind: outermost}
+	}
+	if frame, ok := m.frameFromStart(arch, address, pc); ok {
+		return instructionStep(arch, frame)
 	}
 	return &step{kind: byGuess, framed: true}
 }
@@ -50,31 +65,11 @@ func (m *Module) function(address uint64) (ehframe.Function, bool) {
 	return m.binary.DebugFileFrames().Find(address)
 }
 
-func (m *Module) goStep(arch *Arch, address uint64) *step {
+func (m *Module) goFunction(address uint64) (gotab.Func, bool) {
 	if m.binary == nil || m.binary.GoTable() == nil {
-		return nil
+		return gotab.Func{}, false
 	}
-	f, found := m.binary.GoTable().Func(address)
-	if !found {
-		return nil
-	}
-	if f.Start == m.binary.ELF().Entry {
-		return &step{kind: outermost}
-	}
-	return goStep(arch, f, address)
-}
-
-// isStub finds PLT stubs, to which some linkers give no rules.
-func (m *Module) isStub(address uint64) bool {
-	if m.binary == nil {
-		return false
-	}
-	for _, name := range elffile.StubSections {
-		if stubs := m.binary.ELF().Section(name); stubs != nil && address-stubs.Addr < stubs.Size {
-			return true
-		}
-	}
-	return false
+	return m.binary.GoTable().Func(address)
 }
 
 // isAtEntryPoint finds the start of a program or of its loader, which often has no rules.
@@ -92,29 +87,7 @@ func (s *step) isReturnedTo(arch *Arch) bool {
 		return true
 	}
 	return s.followsCall.get(func() bool {
-		return len(m.code.at(s.address)) == 0 || arch.instructions.FollowsCall(m.code.at, s.address+1)
-	})
-}
-
-// distanceToCFA is for rules that count from a frame pointer which is not known.
-// It reads the function from its start, and returns 0 if that gives no answer.
-func (s *step) distanceToCFA(arch *Arch, afterCall bool) int64 {
-	return s.frameSize.get(func() int64 {
-		f, _ := s.module.function(s.address)
-		// The cold part of a function has rules of its own, which start with the frame already made.
-		first, ok := f.Row(f.Start)
-		if entry := framelessStep(arch).cfa; !ok || first.CFA.Register != entry.Register || first.CFA.Offset != entry.Offset {
-			return 0
-		}
-		pc := s.address
-		if afterCall {
-			pc++
-		}
-		// A call that never returns may be the function's last instruction.
-		size, ok := arch.instructions.FrameSize(s.module.code.at, f.Start, max(f.End, pc+1), pc)
-		if !ok {
-			return 0
-		}
-		return size
+		_, isCall := arch.instructions.CallBefore(m.code.at, s.address+1)
+		return isCall || len(m.code.at(s.address)) == 0
 	})
 }

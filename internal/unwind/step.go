@@ -31,7 +31,7 @@ type step struct {
 	ownsRecord bool
 	// These are worked out when they are first needed.
 	followsCall lazy[bool]
-	frameSize   lazy[int64]
+	distance    lazy[int64]
 	liveCode    liveCode
 }
 

@@ -1,17 +1,23 @@
 package unwind
 
-import "github.com/fxprof/fxprof/internal/object/gotab"
+import (
+	"github.com/fxprof/fxprof/internal/object/gotab"
+	"github.com/fxprof/fxprof/internal/unwind/instructions"
+)
 
 // goStep goes by the frame's size, as Go's runtime does. The frame pointer would
 // skip the caller of a function that has no frame, or none yet.
-func goStep(arch *Arch, f gotab.Func, address uint64) *step {
+func goStep(arch *Arch, f gotab.Func, address uint64, code instructions.Code) *step {
 	size := int64(f.FrameSize(address))
 	switch name := f.Name(); {
+	case name == "runtime.sigtramp": // It is outermost only to the runtime, which does not read signal frames.
 	// The last two leave the goroutine for good, so the runtime starts a new stack there.
 	case f.IsOutermost(), name == "runtime.mcall", name == "runtime.morestack":
 		return &step{kind: outermost}
 	case name == "runtime.asyncPreempt", name == "runtime.sigpanic", name == "runtime.debugCallV2":
 		return injectedStep(arch, size)
+	case name == "runtime.systemstack" && arch.hasLinkRegister && arch.instructions.IsComputedJump(code, address&^3):
+		size = 0 // It has popped its frame by hand, which the table does not say.
 	case size < 0, f.SwitchesStacks() && !isOnItsOwnStack(arch, f, address):
 		return &step{kind: acrossStacks, framed: size > 0, keepsChain: true}
 	}

@@ -53,6 +53,22 @@ func (t *thread) Word(address uint64) (uint64, bool) {
 	return 0, false
 }
 
+// lacks reports whether an address in the current frame is not in the copy.
+func (t *thread) lacks(address uint64) bool {
+	_, inCopy := t.Word(address)
+	return !inCopy && address >= t.sp()
+}
+
+// whyLacking tells the end of the copy from a stack that is somewhere else, as
+// it is below a signal handler with a stack of its own.
+func (t *thread) whyLacking() End {
+	const largestSignalFrame = 16 << 10
+	if t.sp()-t.stackBase > uint64(len(t.stack))+largestSignalFrame {
+		return OtherStack
+	}
+	return CopyEnded
+}
+
 // evaluate returns the value of a rule, and its address if it is in memory.
 func (t *thread) evaluate(r *ehframe.Rule, cfa uint64) (v, address uint64, ok bool) {
 	switch r.Kind {
@@ -83,7 +99,7 @@ func (t *thread) findCFA(s *step) (cfa uint64, inferred, ok bool) {
 	case t.now.roughSP && t.arch.hasLinkRegister && !s.countsFrom(t.arch.FP):
 		return fp - uint64(s.recordOffset), false, hasFP && s.recordOffset != 0
 	case !hasFP && s.kind == byRules && s.countsFrom(t.arch.FP):
-		size := s.distanceToCFA(t.arch, !t.now.interrupted)
+		size := s.frameSize(t.arch, !t.now.interrupted)
 		return t.sp() + uint64(size), true, size > 0
 	}
 	cfa, _, ok = t.evaluate(&s.cfa, 0)
@@ -117,7 +133,11 @@ func (t *thread) restoreCaller(s *step, cfa uint64) (slot uint64, ok bool) {
 		}
 	}
 	pc, slot, ok := t.evaluate(&s.returnAddress, cfa)
-	caller.Set(PC, pc&arch.addressMask)
+	if arch.hasLinkRegister && now.interrupted && slot != 0 && slot < t.sp() {
+		pc, ok = now.Get(arch.RA)
+		slot = 0
+	}
+	caller.Set(PC, pc)
 	movesUp := cfa > t.sp() || cfa == t.sp() && slot == 0 && caller.values[PC] != now.values[PC]
 	return slot, ok && (s.isSignal || movesUp)
 }
@@ -129,6 +149,6 @@ func (t *thread) restoreCallerFromRecord(s *step, fp uint64) bool {
 	t.caller.known, t.caller.interrupted, t.caller.roughSP = 0, false, s.kind == byGuess || t.arch.hasLinkRegister
 	t.caller.Set(t.arch.FP, callerFP)
 	t.caller.Set(t.arch.SP, fp+16)
-	t.caller.Set(PC, pc&t.arch.addressMask)
+	t.caller.Set(PC, pc)
 	return hasFP && hasPC && fp >= t.sp()
 }

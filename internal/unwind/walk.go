@@ -83,13 +83,33 @@ func (w *Walker[T]) find(pc uint64, afterCall bool) (Frame[T], *step) {
 		pc--
 	}
 	place, isCode := w.space.At(pc)
+	if !isCode && afterCall && w.Arch != nil {
+		pc, place, isCode = w.findSigned(pc)
+	}
 	switch {
 	case !isCode:
 		return Frame[T]{Address: pc}, nil
 	case place.Module == nil || w.Arch == nil:
 		return Frame[T]{pc, place}, unknownStep
 	}
-	return Frame[T]{pc, place}, place.Module.step(w.Arch, pc, place.Rel, afterCall)
+	s := place.Module.step(w.Arch, pc, place.Rel, afterCall)
+	if s.isSignal && afterCall { // No call comes before the code that a handler returns to.
+		pc++
+		place.Rel++
+	}
+	return Frame[T]{pc, place}, s
+}
+
+// findSigned looks for a return address without its signature.
+func (w *Walker[T]) findSigned(signed uint64) (pc uint64, place Place[T], isCode bool) {
+	for _, bits := range w.Arch.addressBits {
+		pc = signed & (1<<bits - 1)
+		place, isCode = w.space.At(pc)
+		if isCode {
+			return pc, place, true
+		}
+	}
+	return signed, place, false
 }
 
 func (w *Walker[T]) add(f Frame[T], s *step) { w.frames, w.step = append(w.frames, f), s }
@@ -131,11 +151,13 @@ func (w *Walker[T]) stepByRules(s *step) (End, bool) {
 	}
 	slot, ok := t.restoreCaller(s, cfa)
 	isInChain := hasFP && slot == fp+8
-	switch pastCopy := slot >= t.stackBase+uint64(len(t.stack))-7; {
-	case !ok && pastCopy && (isInChain || s.keepsChain):
+	switch {
+	case !ok && t.lacks(slot) && (isInChain || s.keepsChain):
 		return w.followChain(!isInChain), false
-	case !ok && pastCopy:
-		return CopyEnded, false
+	case !ok && t.lacks(slot):
+		return t.whyLacking(), false
+	case !ok && t.lacksLinkRegister(s):
+		return Lost, w.skipUnknownCaller(s, cfa)
 	case !ok:
 		return Lost, false
 	case t.caller.values[PC] == 0 && !inferred: // This is how some thread libraries end a stack.
@@ -143,7 +165,9 @@ func (w *Walker[T]) stepByRules(s *step) (End, bool) {
 	}
 
 	frame, next := w.find(t.caller.values[PC], !s.interrupts)
-	if next == nil || inferred && !next.isReturnedTo(w.Arch) {
+	// A signal handler may be in the middle of rewriting the registers that it will return to.
+	isDoubtful := inferred || slot == 0 && len(w.frames) > 1 && !s.interrupts
+	if next == nil || isDoubtful && !next.isReturnedTo(w.Arch) {
 		return Lost, false
 	}
 	if s.kind == byInstructions && hasFP && !t.now.interrupted {
@@ -186,7 +210,8 @@ func (w *Walker[T]) maySkipCallers(s *step, fp uint64) bool {
 		return false
 	}
 	if lr, known := t.now.Get(w.Arch.RA); known && w.Arch.hasLinkRegister {
-		if saved, _ := t.Word(fp + 8); saved != lr && w.mayBeReturnAddress(lr) {
+		saved, _ := t.Word(fp + 8)
+		if saved != lr && w.mayBeReturnAddress(lr) {
 			return true
 		}
 	}
@@ -207,6 +232,6 @@ func (w *Walker[T]) maySkipCallers(s *step, fp uint64) bool {
 }
 
 func (w *Walker[T]) mayBeReturnAddress(word uint64) bool {
-	_, s := w.find(word&w.Arch.addressMask, true)
+	_, s := w.find(word, true)
 	return s != nil && s.isReturnedTo(w.Arch)
 }

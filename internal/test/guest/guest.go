@@ -18,15 +18,15 @@ import (
 	"github.com/fxprof/fxprof/internal/test/testenv"
 )
 
-// timeLimit ends a guest that hangs.
-const timeLimit = 10 * time.Minute
-
 // A Machine describes a guest. It has the C library and busybox's shell and
 // commonest tools, with proc, sysfs, cgroup2 and tracefs in their usual places.
 type Machine struct {
 	Programs []string // paths of files to put in /bin, which is the PATH
 	Modules  []string // kernel modules of Debian's installer to load, in order, such as "crc32_generic"
 	CPUs     int      // 1 by default
+	// SteadyClock makes each instruction take 2 ns, however busy the host is. A
+	// second of the guest's CPU time then takes several, and its sleep takes none.
+	SteadyClock bool
 }
 
 // An Outcome is what a guest left behind.
@@ -76,12 +76,27 @@ func (m Machine) boot(t testing.TB, commands []string) string {
 			testenv.Missing(t, debianPackage)
 		}
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), timeLimit)
-	defer cancel()
 	// The implementation-defined kind of pointer authentication is far quicker to emulate than the standard one.
-	return testenv.Output(t, exec.CommandContext(ctx, qemu, "-M", "virt", "-cpu", "max,pauth-impdef=on", "-m", "1G",
+	args := []string{"-M", "virt", "-cpu", "max,pauth-impdef=on", "-m", "1G",
 		"-smp", strconv.Itoa(cmp.Or(m.CPUs, 1)), "-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot",
-		"-kernel", kernel, "-initrd", m.image(t, commands), "-append", "console=ttyAMA0 loglevel=1 panic=-1 cryptomgr.notests"))
+		"-kernel", kernel, "-initrd", m.image(t, commands), "-append", "console=ttyAMA0 loglevel=1 panic=-1 cryptomgr.notests"}
+	if m.SteadyClock {
+		args = append(args, "-icount", "shift=1,sleep=off")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), timeLeft(t))
+	defer cancel()
+	return testenv.Output(t, exec.CommandContext(ctx, qemu, args...))
+}
+
+// timeLeft ends a guest that hangs before the test itself is ended, which would leave qemu running.
+func timeLeft(t testing.TB) time.Duration {
+	const limit, margin = 10 * time.Minute, 5 * time.Second
+	if test, ok := t.(*testing.T); ok {
+		if deadline, ok := test.Deadline(); ok {
+			return min(limit, time.Until(deadline)-margin)
+		}
+	}
+	return limit
 }
 
 func readReport(t testing.TB, console string) (report job.Report) {

@@ -7,7 +7,7 @@ import (
 )
 
 // AMD64 is the instruction set of x86-64.
-var AMD64 = &Set{numbers: [followed]uint8{sp: 7, fp: 6, lr: 16}, execute: executeAMD64, followsCall: followsCallAMD64, pushedByCall: 8}
+var AMD64 = &Set{numbers: [followed]uint8{sp: 7, fp: 6, lr: 16}, execute: executeAMD64, callBefore: callBeforeAMD64, pushedByCall: 8}
 
 // plainAMD64 has instructions that x86asm decodes wrongly or not at all, and that change nothing of interest.
 var plainAMD64 = [][]byte{
@@ -34,10 +34,12 @@ func executeAMD64(s *state, code []byte, pc uint64) flow {
 		f.kind = returns
 		s.set(lr, s.pop())
 	case op == x86asm.JMP && isDirect:
-		f.next += uint64(distance)
+		f.kind, f.target = jumps, f.next+uint64(distance)
+	case op == x86asm.JMP:
+		f.kind = jumpsAnywhere
 	case isDirect:
 		f.kind, f.target = branches, f.next+uint64(distance)
-	case op == x86asm.JMP, op == x86asm.HLT, op == x86asm.INT, op == x86asm.UD1, op == x86asm.UD2, op == x86asm.ENTER:
+	case op == x86asm.HLT, op == x86asm.INT, op == x86asm.UD1, op == x86asm.UD2, op == x86asm.ENTER:
 		f.kind = stops
 	default:
 		s.applyAMD64(&inst)
@@ -125,13 +127,17 @@ func (s *state) write(operand x86asm.Arg, v value) {
 	}
 }
 
-func followsCallAMD64(code Code, address uint64) bool {
+func callBeforeAMD64(code Code, address uint64) (target uint64, isCall bool) {
 	const shortest, longest = 2, 7 // without prefixes
 	for size := shortest; size <= longest; size++ {
 		inst, ok := decodeAMD64(code(address - uint64(size)))
-		if ok && inst.Op == x86asm.CALL && inst.Len == size {
-			return true
+		if !ok || inst.Op != x86asm.CALL || inst.Len != size {
+			continue
 		}
+		if distance, isDirect := inst.Args[0].(x86asm.Rel); isDirect {
+			target = address + uint64(distance)
+		}
+		return target, true
 	}
-	return false
+	return 0, false
 }

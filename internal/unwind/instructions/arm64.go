@@ -3,7 +3,7 @@ package instructions
 import "encoding/binary"
 
 // ARM64 is the A64 instruction set.
-var ARM64 = &Set{numbers: [followed]uint8{sp: 31, fp: 29, lr: 30}, execute: executeARM64, followsCall: followsCallARM64}
+var ARM64 = &Set{numbers: [followed]uint8{sp: 31, fp: 29, lr: 30}, execute: executeARM64, callBefore: callBeforeARM64}
 
 // An a64 is one instruction. The patterns below are those of the encoding index in Arm's manual.
 type a64 uint32
@@ -27,8 +27,10 @@ func (i a64) registerOrSP(at int) register {
 	return [32]register{29: fp, 30: lr, 31: sp}[i.unsigned(at, 5)]
 }
 
+func (i a64) isDirectCall() bool { return i.is(0xfc00_0000, 0x9400_0000) } // bl
+
 func (i a64) isCall() bool {
-	return i.is(0xfc00_0000, 0x9400_0000) || i.is(0xfeff_0000, 0xd63f_0000) // bl; blr, with or without authentication
+	return i.isDirectCall() || i.is(0xfeff_0000, 0xd63f_0000) // blr, with or without authentication
 }
 
 func executeARM64(s *state, code []byte, pc uint64) flow {
@@ -42,13 +44,15 @@ func executeARM64(s *state, code []byte, pc uint64) flow {
 	case i == 0xd65f_03c0, i == 0xd65f_0bff, i == 0xd65f_0fff: // ret, retaa, retab
 		f.kind = returns
 	case i.is(0xfc00_0000, 0x1400_0000): // b
-		f.next = pc + uint64(4*i.signed(0, 26))
+		f.kind, f.target = jumps, pc+uint64(4*i.signed(0, 26))
 	case i.is(0xff00_0000, 0x5400_0000), i.is(0x7e00_0000, 0x3400_0000): // b.cond; cbz, cbnz
 		f.kind, f.target = branches, pc+uint64(4*i.signed(5, 19))
 	case i.is(0x7e00_0000, 0x3600_0000): // tbz, tbnz
 		f.kind, f.target = branches, pc+uint64(4*i.signed(5, 14))
 	case i.is(0xffe0_001f, 0xd400_0001): // svc
-	case i.is(0xfe00_0000, 0xd600_0000), i.is(0xff00_0000, 0xd400_0000), i>>16 == 0: // br; brk, hlt; udf
+	case i.is(0xfe00_0000, 0xd600_0000): // br
+		f.kind = jumpsAnywhere
+	case i.is(0xff00_0000, 0xd400_0000), i>>16 == 0: // brk, hlt; udf
 		f.kind = stops
 	case i.is(0x0a00_0000, 0x0800_0000):
 		s.transferARM64(i)
@@ -117,7 +121,14 @@ func (s *state) transferARM64(i a64) {
 	}
 }
 
-func followsCallARM64(code Code, address uint64) bool {
+func callBeforeARM64(code Code, address uint64) (target uint64, isCall bool) {
 	before := code(address - 4)
-	return address%4 == 0 && len(before) >= 4 && a64(binary.LittleEndian.Uint32(before)).isCall()
+	if address%4 != 0 || len(before) < 4 {
+		return 0, false
+	}
+	i := a64(binary.LittleEndian.Uint32(before))
+	if i.isDirectCall() {
+		target = address - 4 + uint64(4*i.signed(0, 26))
+	}
+	return target, i.isCall()
 }

@@ -10,10 +10,10 @@ type Frame struct {
 	CFA, ReturnAddress, FramePointer ehframe.Rule
 }
 
-// Frame follows the code from pc to a return, and reports where that finds the
+// FrameFromReturn follows the code from pc to a return, and reports where that finds the
 // caller. afterCall says that pc is a return address, and not where the thread
 // was interrupted.
-func (set *Set) Frame(code Code, pc uint64, afterCall bool) (Frame, bool) {
+func (set *Set) FrameFromReturn(code Code, pc uint64, afterCall bool) (Frame, bool) {
 	start := startAt(pc)
 	if afterCall {
 		start.passCall()
@@ -38,6 +38,9 @@ func (set *Set) Frame(code Code, pc uint64, afterCall bool) (Frame, bool) {
 			taken := s
 			taken.pc = f.target
 			paths = append(paths, taken, s)
+		case jumps:
+			s.pc = f.target
+			paths = append(paths, s)
 		case goesOn:
 			paths = append(paths, s)
 		case calls:
@@ -70,38 +73,4 @@ func (set *Set) frameAtReturn(s *state) (Frame, bool) {
 	}
 	frame := Frame{ehframe.Rule{Kind: ehframe.InRegister, Register: set.numbers[cfa.base], Offset: cfa.offset}, rule(lr), rule(fp)}
 	return frame, frame.ReturnAddress.Kind != ehframe.Undefined
-}
-
-// FrameSize returns the distance from the stack pointer at pc up to the CFA, in
-// the function that lies from start to end. It gives no answer if the distance
-// depends on the way there, as it does after alloca.
-func (set *Set) FrameSize(code Code, start, end, pc uint64) (int64, bool) {
-	reached := map[uint64]value{} // the stack pointer, by address
-	for paths := []state{startAt(start)}; len(paths) > 0; {
-		s := paths[len(paths)-1]
-		paths = paths[:len(paths)-1]
-		before, seen := reached[s.pc]
-		// A second visit to an instruction loses the stack pointer if it differs, and that spreads to all that follow.
-		if s.pc < start || s.pc >= end || seen && (before == s.registers[sp] || before == value{}) {
-			continue
-		}
-		if seen {
-			s.registers[sp] = value{}
-		}
-		if len(reached) == maxSteps {
-			return 0, false
-		}
-		reached[s.pc] = s.registers[sp]
-		f := set.execute(&s, code(s.pc), s.pc)
-		if f.kind == branches {
-			s.pc = f.target
-			paths = append(paths, s)
-		}
-		if f.kind != stops && f.kind != returns {
-			s.pc = f.next
-			paths = append(paths, s)
-		}
-	}
-	v := reached[pc]
-	return set.pushedByCall - v.offset, v.isSum() && v.base == sp
 }

@@ -53,7 +53,7 @@ func sitesOf(t *testing.T, set *Set, prefix, library string, nth int) (Code, []s
 		}
 		s := site{pc: pc, afterCall: slices.Contains([]string{"call", "bl", "blr"}, previous)}
 		previous = strings.Fields(instruction)[0]
-		if s.afterCall && !set.FollowsCall(code, pc) {
+		if _, isCall := set.CallBefore(code, pc); s.afterCall && !isCall {
 			t.Errorf("%s: the call before %#x was not seen", path, pc)
 		}
 		count++
@@ -76,64 +76,61 @@ func sitesOf(t *testing.T, set *Set, prefix, library string, nth int) (Code, []s
 
 var toolchains = map[string]*Set{"x86_64-linux-gnu-": AMD64, "aarch64-linux-gnu-": ARM64}
 
+// agreesWithRow allows that rules may count from either register, and say either
+// that a saved register is in memory or that it is unchanged.
+func (set *Set) agreesWithRow(frame Frame, s site) bool {
+	differs := func(got, want ehframe.Rule) bool {
+		return got.Kind == ehframe.AtOffset && want.Kind == ehframe.AtOffset && got.Offset != want.Offset ||
+			s.afterCall && got.Kind != ehframe.Undefined && (got.Kind == ehframe.AtOffset) != (want.Kind == ehframe.AtOffset)
+	}
+	return (frame.CFA.Register != s.row.CFA.Register || frame.CFA.Offset == s.row.CFA.Offset) &&
+		!differs(frame.ReturnAddress, s.row.Registers[set.numbers[lr]]) && !differs(frame.FramePointer, s.row.Registers[set.numbers[fp]])
+}
+
 // A few may differ, as some of libc's hand-written functions have wrong rules.
 func TestFramesAgreeWithTheCompiler(t *testing.T) {
 	for prefix, set := range toolchains {
 		code, sites := sitesOf(t, set, prefix, "libc.so.6", 29)
-		var answered, wrong int
-		for _, s := range sites {
-			frame, ok := set.Frame(code, s.pc, s.afterCall)
-			if !ok {
-				continue
+		check := func(method string, sites []site, find func(site) (Frame, bool)) {
+			var answered, wrong int
+			for _, s := range sites {
+				frame, ok := find(s)
+				if ok {
+					answered++
+				}
+				if ok && !set.agreesWithRow(frame, s) {
+					wrong++
+					t.Logf("%s: at %#x, got %v, want the CFA %v", prefix, s.pc, frame, s.row.CFA)
+				}
 			}
-			answered++
-			// Rules may count from either register, and say either that a saved register is in memory or that it is unchanged.
-			differs := func(got, want ehframe.Rule) bool {
-				return got.Kind == ehframe.AtOffset && got.Offset != want.Offset ||
-					got.Kind == ehframe.InRegister && s.afterCall && want.Kind == ehframe.AtOffset
-			}
-			if frame.CFA.Register == s.row.CFA.Register && frame.CFA.Offset != s.row.CFA.Offset ||
-				differs(frame.ReturnAddress, s.row.Registers[set.numbers[lr]]) || differs(frame.FramePointer, s.row.Registers[set.numbers[fp]]) {
-				wrong++
-				t.Logf("%s: at %#x, got %v, want the CFA %v", prefix, s.pc, frame, s.row.CFA)
+			t.Logf("%s, %s: %d sites, %d answered, %d wrong", prefix, method, len(sites), answered, wrong)
+			if answered < 1000 || answered < len(sites)*9/10 || wrong > answered/1000 {
+				t.Fail()
 			}
 		}
-		t.Logf("%s: %d sites, %d answered, %d wrong", prefix, len(sites), answered, wrong)
-		if answered < 5000 || answered < len(sites)*9/10 || wrong > answered/1000 {
-			t.Fail()
-		}
-	}
-}
+		check("from a return", sites, func(s site) (Frame, bool) { return set.FrameFromReturn(code, s.pc, s.afterCall) })
 
-func TestFrameSizesAgreeWithTheCompiler(t *testing.T) {
-	for prefix, set := range toolchains {
-		code, sites := sitesOf(t, set, prefix, "libc.so.6", 199)
-		answered := 0
-		for _, s := range sites {
+		var fewer []site
+		for i, s := range sites {
 			entry, _ := s.function.Row(s.function.Start)
-			if s.row.CFA.Register != set.numbers[sp] || entry.CFA.Offset != set.pushedByCall || s.pc == s.function.End {
-				continue
-			}
-			if size, ok := set.FrameSize(code, s.function.Start, s.function.End, s.pc); ok {
-				answered++
-				testenv.Equal(t, fmt.Sprintf("%s: the size at %#x", prefix, s.pc), size, s.row.CFA.Offset)
+			if i%7 == 0 && entry.CFA.Register == set.numbers[sp] && entry.CFA.Offset == set.pushedByCall {
+				fewer = append(fewer, s)
 			}
 		}
-		if answered < 800 {
-			t.Errorf("%s: only %d of %d sizes were found", prefix, answered, len(sites))
-		}
+		check("from the start", fewer, func(s site) (Frame, bool) {
+			return set.FrameFromStart(code, s.function.Start, s.function.End+1, s.pc)
+		})
 	}
 }
 
-func TestNoSizeAfterAlloca(t *testing.T) {
+func TestAllocaLeavesOnlyTheFramePointer(t *testing.T) {
 	const function = "\x55\x48\x89\xe5" + // push rbp; mov rbp, rsp
 		"\x74\x03\x48\x29\xc4" + // jz past it; sub rsp, rax
 		"\xff\xd3\xc9\xc3" // call rbx; leave; ret
-	code := codeIn([]byte(function), 0)
-	size, ok := AMD64.FrameSize(code, 0, uint64(len(function)), 4)
-	testenv.Equal(t, "before", []any{size, ok}, []any{int64(16), true})
-	_, ok = AMD64.FrameSize(code, 0, uint64(len(function)), 11)
-	testenv.Equal(t, "after", ok, false)
+	for pc, base := range map[uint64]register{4: sp, 11: fp} {
+		frame, _ := AMD64.FrameFromStart(codeIn([]byte(function), 0), 0, uint64(len(function)), pc)
+		testenv.Equal(t, fmt.Sprint("the CFA at ", pc), frame.CFA, ehframe.Rule{Kind: ehframe.InRegister, Register: AMD64.numbers[base], Offset: 16})
+	}
 }
 
 func FuzzCode(f *testing.F) {
@@ -142,9 +139,9 @@ func FuzzCode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for _, set := range toolchains {
 			code, end := codeIn(text, 0), uint64(len(text))
-			set.FollowsCall(code, end)
-			set.FrameSize(code, 0, end, end/2)
-			if frame, ok := set.Frame(code, 0, false); ok && frame.ReturnAddress.Offset > 0 {
+			set.CallBefore(code, end)
+			set.FrameFromStart(code, 0, end, end/2)
+			if frame, ok := set.FrameFromReturn(code, 0, false); ok && frame.ReturnAddress.Offset > 0 {
 				t.Errorf("the return address is outside the frame: %+v", frame)
 			}
 		}

@@ -12,15 +12,21 @@ type Set struct {
 	// numbers has the DWARF number of each register that is followed.
 	numbers [followed]uint8
 	// execute applies the instruction at pc to s.
-	execute func(s *state, code []byte, pc uint64) flow
-	// followsCall reports whether a call instruction ends at an address.
-	followsCall func(code Code, address uint64) bool
+	execute    func(s *state, code []byte, pc uint64) flow
+	callBefore func(code Code, address uint64) (target uint64, isCall bool)
 	// pushedByCall is how far a call instruction moves the stack pointer.
 	pushedByCall int64
 }
 
-// FollowsCall reports whether an address comes just after a call instruction.
-func (set *Set) FollowsCall(code Code, address uint64) bool { return set.followsCall(code, address) }
+// CallBefore reports whether a call instruction ends at an address. The target is 0 unless the instruction holds it.
+func (set *Set) CallBefore(code Code, address uint64) (target uint64, isCall bool) {
+	return set.callBefore(code, address)
+}
+
+// IsComputedJump reports whether the instruction at an address jumps to where a register says.
+func (set *Set) IsComputedJump(code Code, address uint64) bool {
+	return set.execute(new(state), code(address), address).kind == jumpsAnywhere
+}
 
 // A flow says where execution goes after an instruction.
 type flow struct {
@@ -31,9 +37,11 @@ type flow struct {
 type flowKind uint8
 
 const (
-	stops    flowKind = iota // it traps, goes to an address that we do not know, or cannot be decoded
-	goesOn                   // to next
-	branches                 // to next or to target
-	calls                    // and comes back to next, if at all
-	returns                  // to the address in the link register, where amd64 is made to put it too
+	stops         flowKind = iota // it traps, or cannot be decoded
+	goesOn                        // to next
+	jumps                         // to target
+	jumpsAnywhere                 // to an address that it computes
+	branches                      // to next or to target
+	calls                         // and comes back to next, if at all
+	returns                       // to the address in the link register, where amd64 is made to put it too
 )
