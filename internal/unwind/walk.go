@@ -160,7 +160,7 @@ func (w *Walker[T]) stepByRules(s *step) (End, bool) {
 		return Lost, w.skipUnknownCaller(s, cfa)
 	case !ok:
 		return Lost, false
-	case t.caller.values[PC] == 0 && !inferred: // This is how some thread libraries end a stack.
+	case t.caller.values[PC] == 0 && !inferred && !s.keepsChain: // This is how some of C's thread libraries end a stack.
 		return Whole, false
 	}
 
