@@ -1,0 +1,2 @@
+for (long i = 0; i < 50000000; i++)
+	total ^= i;
