@@ -27,20 +27,31 @@ func abbreviationsAt(section []byte, offset uint64) iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
 		s := bytescan.At(section, offset)
 		for code := s.ULEB(); code != 0; code = s.ULEB() {
-			stored := s.Rest
-			s.ULEB() // the tag
-			s.U8()   // whether it has children
-			for s.ULEB() != 0 {
-				if form(s.ULEB()) == formImplicitConst {
-					s.SLEB()
-				}
-			}
-			s.ULEB() // the form of the empty field at the end
-			if !yield(code, stored[:len(stored)-len(s.Rest)]) {
+			if !yield(code, s.Bytes(abbreviationSize(s.Rest))) {
 				return
 			}
 		}
 	}
+}
+
+// abbreviationSize measures the abbreviation that stored starts with, after its code.
+// It runs over most of .debug_abbrev, so it goes by index and not through a Scanner.
+func abbreviationSize(stored []byte) uint64 {
+	skipNumber := func(i int) int {
+		for i < len(stored) && stored[i] >= 0x80 {
+			i++
+		}
+		return i + 1
+	}
+	i := skipNumber(0) + 1 // the tag, and whether it has children
+	for i < len(stored) && stored[i] != 0 {
+		i = skipNumber(i) // the attribute
+		if i < len(stored) && form(stored[i]) == formImplicitConst {
+			i++ // the constant follows
+		}
+		i = skipNumber(i)
+	}
+	return uint64(min(i+2, len(stored))) // an empty field is the last
 }
 
 // decodeAbbreviation returns nil for a corrupt one.

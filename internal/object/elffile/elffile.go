@@ -3,7 +3,9 @@ package elffile
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -80,7 +82,7 @@ func (f *File) ContentsOf(s *elf.Section) (data []byte, err error) {
 	}
 	defer Recover(&err)
 	name := s.Name
-	r := s.Open() // it learns the size of a .zdebug section
+	var r io.Reader = s.Open() // it learns the size of a .zdebug section
 	if s.Size > MaxSection {
 		return nil, fmt.Errorf("section %s has %d bytes: corrupt, or more than the limit of %d GiB", name, s.Size, MaxSection>>30)
 	}
@@ -94,10 +96,15 @@ func (f *File) ContentsOf(s *elf.Section) (data []byte, err error) {
 		return nil, fmt.Errorf("section %s lies past the end of the file", name)
 	}
 	data = make([]byte, s.Size)
-	if _, err := io.ReadFull(f.faster(s, r), data); err != nil {
-		return nil, fmt.Errorf("section %s: %w", name, err)
+	r = f.faster(s, r)
+	_, err = io.ReadFull(r, data)
+	if err == nil {
+		_, err = r.Read(make([]byte, 1)) // only at its end does a decompressor report on the checksum
+		if err == io.EOF {
+			return data, nil
+		}
 	}
-	return data, nil
+	return nil, fmt.Errorf("section %s is corrupt: %w", name, cmp.Or(err, errors.New("it is longer than its header says")))
 }
 
 // reaches reports whether r has at least size bytes.

@@ -69,3 +69,11 @@ func TestASectionMayExpandOnlySoFar(t *testing.T) {
 		}
 	}
 }
+
+func TestTheChecksumOfACompressedSectionCounts(t *testing.T) {
+	f, contents := open(t, assemble(t, ".section .debug_info\n.zero 1000", "-gz=zlib"))
+	s := f.Section(".debug_info")
+	contents[s.Offset+s.FileSize-1]++
+	_, err := f.Contents(s.Name)
+	testenv.ErrorHas(t, err, ".debug_info is corrupt", "checksum")
+}
