@@ -12,7 +12,8 @@
 //		r.Close()
 //	}
 //
-// It reads symbol tables, DWARF, Go's function table, separate debug files,
-// MiniDebugInfo, PLT stubs and BOLT's address translation. A file that is not the
-// very build of the library is never used. docs/symbols.md has the details.
+// It reads symbol tables, DWARF with its dwz, .dwo and .dwp files, Go's function
+// table, separate debug files, MiniDebugInfo, PLT stubs and BOLT's address
+// translation. If asked to, it fetches files from debuginfod servers. A file that is
+// not the very build of the library is never used. docs/symbols.md has the details.
 package debuginfo

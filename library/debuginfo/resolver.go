@@ -24,7 +24,8 @@ type Options struct {
 	// servers in the environment variable DEBUGINFOD_URLS.
 	Debuginfod bool
 	// Tried, if not nil, is told of each file that is looked for: with a nil error
-	// if it is used, and otherwise with the reason why not.
+	// if it is used, and otherwise with the reason why not. It is called during Open
+	// and Resolve, perhaps from other goroutines, but its calls never overlap.
 	Tried func(path string, err error)
 }
 
@@ -66,8 +67,9 @@ func (r *Resolver) Close() error {
 	return r.binary.Close()
 }
 
-// Damage returns the first fault that was found in the library's tables, or nil.
-// A fault costs only what that table would have told, so Resolve does not fail.
+// Damage returns the first fault that Resolve has met, or nil: a corrupt table, a
+// missing dwz or .dwo file, a Go that is too new, or a server that failed. A fault
+// costs only what that table or file would have told, so Resolve does not fail.
 func (r *Resolver) Damage() error {
 	if !r.isOpen() {
 		return nil
