@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/report"
+	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/record"
 )
@@ -33,7 +34,7 @@ func (f *recordFlags) summarize(path string, s *record.Snapshot) {
 	}
 	f.advise("losses", f.adviceOnLosses(stats))
 	f.advise("cut stacks", f.adviceOnCutStacks(stats))
-	if names := strings.Join(unnamedModules(part), ", "); names != "" {
+	if names := strings.Join(unnamedModules(p, part), ", "); names != "" {
 		f.advise(names, "no symbols for "+names+": install debug packages or give --symbol-dir; --verbose lists the files tried")
 	}
 	if f.Every == 0 {
@@ -108,10 +109,15 @@ func (f *recordFlags) adviceOnCutStacks(stats record.Stats) string {
 
 // unnamedModules lists the libraries in which at least 2% of the samples ended
 // at an address without a name, with their shares.
-func unnamedModules(part *report.Part) (names []string) {
+func unnamedModules(p *profile.Profile, part *report.Part) (names []string) {
+	// No debug package can help code that has no id, such as a JIT compiler's.
+	identified := map[string]bool{}
+	for _, info := range p.Libraries() {
+		identified[info.Name] = identified[info.Name] || info.DebugID != library.DebugID{} || info.CodeID != library.CodeID{}
+	}
 	shares := map[string]float64{}
 	for _, f := range part.Functions {
-		if f.Module != "" && f.Unnamed {
+		if identified[f.Module] && f.Unnamed {
 			shares[f.Module] += part.Percent(f.Self)
 		}
 	}
