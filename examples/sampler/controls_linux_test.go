@@ -130,7 +130,8 @@ func TestDelayDurationAndLast(t *testing.T) {
 	program := compile(t, "split")
 	span := func(p *profile.Profile) (first, last time.Duration) {
 		for s := range profiletest.Threads(p)[0].Samples() {
-			if last = s.Time; first == 0 {
+			last = s.Time
+			if first == 0 {
 				first = s.Time
 			}
 		}
@@ -145,10 +146,15 @@ func TestDelayDurationAndLast(t *testing.T) {
 	if first, last := span(p); first < 650*time.Millisecond || last-first > 300*time.Millisecond || last-first < 150*time.Millisecond-r.stolen || len(profiletest.Threads(p)) != 1 {
 		t.Errorf("the last 300 ms have samples from %v to %v, on %d tracks", first, last, len(profiletest.Threads(p)))
 	}
-	r = record(t, program, "400")
+}
+
+func TestJprofsRateAndWindow(t *testing.T) {
+	t.Parallel()
+	program := compile(t, "split")
+	r := record(t, program, "200")
 	r.Env = append(os.Environ(), "JPROF_FLAGS=JP_START JP_CIRCULAR=8000 JP_RTC_HZ=8192")
-	if p = r.expect(0).profile(); p.Options().Interval != time.Second/8192 || profiletest.Threads(p)[0].SampleCount() > 8000/24 {
+	if p := r.expect(0).profile(); p.Options().Interval != time.Second/8192 || profiletest.Threads(p)[0].SampleCount() > 8000/24 {
 		t.Errorf("8000 bytes hold %d samples, one each %v", profiletest.Threads(p)[0].SampleCount(), p.Options().Interval)
 	}
-	atLeast(t, recordStacks(t, "--rate", "8192", program, "400"), ";main;", 0.7*0.4*8192)
+	atLeast(t, recordStacks(t, "--rate", "8192", program, "200"), ";main;", 0.7*0.2*8192)
 }

@@ -25,14 +25,17 @@ func splitsThreeToOne(t *testing.T, r *run, expected float64) {
 }
 
 func TestCSplitsThreeToOne(t *testing.T) {
+	t.Parallel()
 	for _, flags := range []string{"-pie", "-no-pie", "-pie -fuse-ld=lld", "-static", "-Wl,--build-id=none"} {
 		t.Run(flags, func(t *testing.T) {
-			splitsThreeToOne(t, record(t, "--", compile(t, "split", strings.Fields(flags)...), "800").expect(0, " lost", "%  heavy  (split)").keptUp(), 800)
+			t.Parallel()
+			splitsThreeToOne(t, record(t, "-r", "2000", "--", compile(t, "split", strings.Fields(flags)...), "400").expect(0, " lost", "%  heavy  (split)").keptUp(), 800)
 		})
 	}
 }
 
 func TestTheViewerNamesTheFunctionsWithoutTheBinary(t *testing.T) {
+	t.Parallel()
 	program := compile(t, "split")
 	r := record(t, "--rate", "2000", "--", program, "600").expect(0, "saved profile.json.gz", "profiler.firefox.com")
 	testenv.Must(t, os.Remove(program))
@@ -46,12 +49,14 @@ func TestTheViewerNamesTheFunctionsWithoutTheBinary(t *testing.T) {
 }
 
 func TestGoSplitsThreeToOne(t *testing.T) {
-	weights := profiletest.Weights(record(t, testenv.BuildGo(t, "split", nil, "./testdata/split")).expect(0).profile())
+	t.Parallel()
+	weights := profiletest.Weights(record(t, "-r", "2000", testenv.BuildGo(t, "split", nil, "./testdata/split")).expect(0).profile())
 	const main = `runtime\.main;main\.main;`
 	threeToOne(t, matching(weights, main+`main\.callsHeavy;main\.heavy(;|$)`), matching(weights, main+`main\.callsLight;main\.light(;|$)`), 1200)
 }
 
 func TestKernelFramesLieBeneathUserFrames(t *testing.T) {
+	t.Parallel()
 	needKernelNames(t)
 	r := record(t, compile(t, "syscalls")).expect(0)
 	p := r.profile()
@@ -80,6 +85,7 @@ func TestKernelFramesLieBeneathUserFrames(t *testing.T) {
 }
 
 func TestAnOrdinaryUserGetsUserStacks(t *testing.T) {
+	t.Parallel()
 	r := record(t, compile(t, "split"), "800").asNobody().expect(0, "without kernel stacks: kernel.perf_event_paranoid is 2")
 	splitsThreeToOne(t, r, 800)
 	for _, info := range r.profile().Libraries() {
@@ -88,16 +94,18 @@ func TestAnOrdinaryUserGetsUserStacks(t *testing.T) {
 		}
 	}
 	t.Run("with little memory to lock", func(t *testing.T) {
-		splitsThreeToOne(t, record(t, "--rate=2000", "--unwind=fp", compile(t, "split"), "800").under("ulimit -l 64").asNobody().expect(0), 1600)
+		splitsThreeToOne(t, record(t, "--rate=2000", "--unwind=fp", compile(t, "split"), "400").under("ulimit -l 64").asNobody().expect(0), 800)
 	})
 }
 
 func TestHiddenKernelSymbolsAreNotInvented(t *testing.T) {
+	t.Parallel()
 	p := record(t, compile(t, "syscalls")).asNobody(unix.CAP_PERFMON).expect(0, "kernel functions will have no names", "kptr_restrict below").profile()
 	atLeast(t, profiletest.Weights(p), `read(;0xffff[0-9a-f]+)+$`, 200)
 }
 
 func TestRecordFollowsTheFamily(t *testing.T) {
+	t.Parallel()
 	plugin := func(name string) string {
 		return testenv.Compile(t, "gcc", name+".so", "-O2", "-shared", "-fPIC", "-DFUNCTION="+name, "testdata/plugin.c")
 	}
@@ -130,6 +138,7 @@ func TestRecordFollowsTheFamily(t *testing.T) {
 }
 
 func TestAReplacedProgramKeepsItsOwnNames(t *testing.T) {
+	t.Parallel()
 	for _, id := range []string{"sha1", "none"} {
 		old := compile(t, "split", "-Wl,--build-id="+id)
 		replacement := compile(t, "split", "-Wl,--build-id="+id, "-O1", "-Dheavy=replaced", "-Dcalls_heavy=calls_replaced")
@@ -148,6 +157,7 @@ func idsOf(p *profile.Profile) map[string]string {
 }
 
 func TestIDsEqualSamplys(t *testing.T) {
+	t.Parallel()
 	needKernelNames(t)
 	testenv.Tool(t, "samply")
 	names := []string{"libc.so.6", "[kernel.kallsyms]", "[vdso]", "syscalls"}

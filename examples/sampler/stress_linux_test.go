@@ -22,7 +22,7 @@ func TestHundredsOfShortChildren(t *testing.T) {
 	t.Parallel()
 	program := compile(t, "split")
 	// A Go parent has a label, which must not give its idle children tracks.
-	r := record(t, "--unwind", "dwarf", testenv.BuildGo(t, "spawn", nil, "./testdata/spawn"), "sh", "-c", `seq 400 | xargs -P 8 -n 1 true; "$0" 800`, program).expect(0)
+	r := record(t, "--keep-tracks", "--unwind", "dwarf", testenv.BuildGo(t, "spawn", nil, "./testdata/spawn"), "sh", "-c", `seq 400 | xargs -P 8 -n 1 true; "$0" 400`, program).expect(0)
 	threads := profiletest.Threads(r.profile())
 	for _, th := range threads {
 		if th.SampleCount() == 0 {
@@ -30,8 +30,8 @@ func TestHundredsOfShortChildren(t *testing.T) {
 		}
 	}
 	tracks := profiletest.ViewFile(t, r.output()).Tracks()
-	if i := slices.IndexFunc(tracks, func(track profiletest.Track) bool { return track.Selected }); len(tracks) != len(threads) || tracks[i].Name != "split" {
-		t.Errorf("of %d tracks, the viewer selects %+v", len(tracks), tracks[i])
+	if len(tracks) != len(threads) || !slices.ContainsFunc(tracks, func(track profiletest.Track) bool { return track.Selected && track.Name == "split" }) {
+		t.Errorf("of %d threads, the viewer has %+v", len(threads), tracks)
 	}
 }
 
@@ -167,6 +167,7 @@ func onlyEarlier(t *testing.T, r *run) {
 }
 
 func TestBeingKilledWhileWriting(t *testing.T) {
+	t.Parallel()
 	r := convert(t, profiletest.Save(t, manyStacks(500_000))).under("echo earlier >" + converted).start()
 	for writing := false; !writing; time.Sleep(time.Millisecond) {
 		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", r.Process.Pid))

@@ -33,6 +33,7 @@ func sourceLine(f profile.FrameInfo) string {
 }
 
 func TestSymbolDirAndWhatIsSaidWithoutIt(t *testing.T) {
+	t.Parallel()
 	program, dir := compile(t, "stacks", "-g"), t.TempDir()
 	testenv.Run(t, "objcopy", "--only-keep-debug", program, filepath.Join(dir, "stacks.debug"))
 	testenv.Run(t, "strip", program)
@@ -50,6 +51,7 @@ func TestSymbolDirAndWhatIsSaidWithoutIt(t *testing.T) {
 }
 
 func TestACorruptBinaryCostsOnlyItsOwnNames(t *testing.T) {
+	t.Parallel()
 	program := compile(t, "split")
 	file, err := os.ReadFile(program)
 	testenv.Must(t, err)
@@ -71,6 +73,7 @@ func checkJIT(t *testing.T, p *profile.Profile) {
 }
 
 func TestJITCodeHasNames(t *testing.T) {
+	t.Parallel()
 	r := record(t, testenv.Tool(t, "node"), "--perf-basic-prof", "-e", script).expect(0)
 	os.Remove("/tmp/perf-" + strings.TrimSpace(r.stdout.String()) + ".map")
 	checkJIT(t, r.profile())
@@ -78,6 +81,7 @@ func TestJITCodeHasNames(t *testing.T) {
 
 // The process has its own pids, and its own /tmp with its program and its JIT map.
 func TestAContainerIsReadThroughItsOwnRoot(t *testing.T) {
+	t.Parallel()
 	needRoot(t)
 	inside := `exec 3<"$0"; mount -t tmpfs none /tmp; cat <&3 >/tmp/contained; chmod +x /tmp/contained; /tmp/contained 400; cd /tmp; "$1" --perf-basic-prof -e "$2"`
 	probe := command(t, "true")
@@ -91,6 +95,7 @@ func TestAContainerIsReadThroughItsOwnRoot(t *testing.T) {
 }
 
 func TestBOLTedBinaries(t *testing.T) {
+	t.Parallel()
 	original, optimized := testenv.BOLT(t, "../../library/debuginfo/testdata/bolt.c")
 	p := record(t, optimized, "rare").expect(0).profile()
 	parts := leaves(p, func(f profile.FrameInfo) string { return f.Function + " " + f.Symbol.Name })

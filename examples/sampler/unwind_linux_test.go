@@ -32,6 +32,7 @@ func recordStacks(t *testing.T, args ...string) map[string]float64 {
 const fromStart = `^_start;[^[]*;main;`
 
 func TestCodeWithoutFramePointers(t *testing.T) {
+	t.Parallel()
 	program := compile(t, "stacks", "-fomit-frame-pointer")
 	weights := recordStacks(t, program, "qsort")
 	nearlyAll(t, weights, "", fromStart)
@@ -42,11 +43,13 @@ func TestCodeWithoutFramePointers(t *testing.T) {
 }
 
 func TestRustUnwindsToMain(t *testing.T) {
+	t.Parallel()
 	program := testenv.Compile(t, "rustc", "sort", "-O", "-g", "testdata/sort.rs")
 	nearlyAll(t, recordStacks(t, program), "sort::work", fromStart+`.*sort::main;.*sort::work`)
 }
 
 func TestAFramelessLeafKeepsItsCaller(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"fp", "dwarf"} {
 		nearlyAll(t, recordStacks(t, "--unwind", mode, compile(t, "stacks"), "leaf"), ";leaf", `main;calls_leaf;leaf`)
 	}
@@ -58,12 +61,14 @@ func TestAFramelessLeafKeepsItsCaller(t *testing.T) {
 }
 
 func TestCgoStacksJoinBothLanguages(t *testing.T) {
+	t.Parallel()
 	testenv.Tool(t, "gcc")
 	weights := recordStacks(t, testenv.BuildGo(t, "cgo", []string{"CGO_ENABLED=1"}, "./testdata/cgo"))
 	nearlyAll(t, weights, ";inner", `^runtime\.goexit;runtime\.main;main\.main;.*runtime\.cgocall;.*;outer;inner`)
 }
 
 func TestDeepStacksGoOnByFramePointerOrAreMarked(t *testing.T) {
+	t.Parallel()
 	framed, frameless := compile(t, "stacks"), compile(t, "stacks", "-fomit-frame-pointer")
 	nearlyAll(t, recordStacks(t, framed, "recurse", "100"), ";spin", `;main;(recurse;){100}spin`)
 	nearlyAll(t, recordStacks(t, framed, "recurse", "500"), ";spin", `^\[truncated\];(recurse;){90,}spin`)
@@ -71,6 +76,7 @@ func TestDeepStacksGoOnByFramePointerOrAreMarked(t *testing.T) {
 }
 
 func TestAutoDecidesOnceAndWarnsOnce(t *testing.T) {
+	t.Parallel()
 	const warning = "use --unwind dwarf"
 	golang, c := testenv.BuildGo(t, "leaf", nil, "./testdata/leaf"), compile(t, "stacks", "-fomit-frame-pointer")
 	record(t, golang, c, "qsort").expect(0, warning)

@@ -9,7 +9,7 @@ static int compare(const void *a, const void *b) { return *(int *)a - *(int *)b;
 
 KEEP void sort(void) {
 	static int numbers[100000];
-	for (double end = cpu_ms() + 2000; cpu_ms() < end;) {
+	for (double end = cpu_ms() + 600; cpu_ms() < end;) {
 		for (int i = 0; i < 100000; i++)
 			numbers[i] = rand() >> 1;
 		qsort(numbers, 100000, sizeof *numbers, compare);

@@ -18,13 +18,14 @@ func leaf(n uint) uint {
 
 //go:noinline
 func callsLeaf() {
-	for i := range uint(300_000) {
+	for i := range uint(120_000) {
 		leaf(i)
 	}
 }
 
 func main() {
-	if callsLeaf(); len(os.Args) > 1 {
+	callsLeaf()
+	if len(os.Args) > 1 {
 		exec.Command(os.Args[1], os.Args[2:]...).Run()
 	}
 }

@@ -41,7 +41,7 @@ func callsLight() { light() }
 
 func main() {
 	runtime.LockOSThread()
-	for range 10 {
+	for range 5 {
 		callsHeavy()
 		callsLight()
 	}
