@@ -21,19 +21,26 @@ func (b *bench) recordPerfData(samples int, name string) (recorded string) {
 }
 
 func (b *bench) convert() {
-	recorded := b.recordPerfData(200_000, "large.data")
+	b.convertPerfData("a Go program", b.recordPerfData(200_000, "large.data"), "main.descend")
+
+	b.run("gcc", "-O2", "-fno-omit-frame-pointer", "-o", b.path("framed-c"), here+"testdata/busy.c")
+	said := b.run(b.perf("-g -F 25000", "large.data", b.path("framed-c"), "8000")...).stderr
+	b.convertPerfData("one deep C stack", perfSummary.FindStringSubmatch(said)[1], "descend")
+}
+
+func (b *bench) convertPerfData(of, recorded, hottest string) {
 	for _, ending := range []string{".json.gz", ".json"} {
 		all := b.inTurn(
 			b.sampler("convert", "large.data", "-o", b.path("ours"+ending)),
 			[]string{"samply", "import", "--save-only", "-o", b.path("samply" + ending), b.path("large.data")},
 		)
-		b.Heading(fmt.Sprintf("convert: %s samples in %.0f MB, to %s", recorded, b.megabytes("large.data"), ending))
+		b.Heading(fmt.Sprintf("convert: %s samples of %s in %.0f MB, to %s", recorded, of, b.megabytes("large.data"), ending))
 		b.Row("our CPU, s", all[0].cpu())
-		b.AtMost("our CPU / samply's", all[0].cpu().Over(all[1].cpu()), 1.0/3)
+		b.AtMost("our CPU / samply's", all[0].cpu().Over(all[1].cpu()), 0.25)
 		b.Row("our peak RSS, MiB", all[0].rss())
 		b.Row("samply's peak RSS, MiB", all[1].rss())
 	}
-	if top := b.run(b.sampler("report --top 1", "ours.json.gz")...).stdout; !strings.Contains(top, "main.descend") {
+	if top := b.run(b.sampler("report --top 1", "ours.json.gz")...).stdout; !strings.Contains(top, hottest) {
 		must(fmt.Errorf("our file lacks its names:\n%s", top))
 	}
 }

@@ -4,7 +4,7 @@
 // Node.js, and prints the ratios. It needs those on PATH, gcc, and the permission
 // for kernel stacks. From the top of the repository:
 //
-//	go run ./internal/bench/commands [record] [convert] [read] [scale] [last]
+//	go run ./internal/bench/commands [start] [record] [slowdown] [churn] [convert] [read] [scale]
 package main
 
 import (
@@ -31,7 +31,12 @@ func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 var suites = []struct {
 	name string
 	run  func(*bench)
-}{{"record", (*bench).record}, {"convert", (*bench).convert}, {"read", (*bench).read}, {"scale", (*bench).scale}, {"last", (*bench).last}}
+}{
+	{"start", (*bench).start}, {"record", (*bench).record}, {"slowdown", (*bench).slowdown}, {"churn", (*bench).churn},
+	{"convert", (*bench).convert}, {"read", (*bench).read}, {"scale", (*bench).scale},
+}
+
+const here = "./internal/bench/commands/"
 
 func main() {
 	rounds := flag.Int("rounds", 5, "how often to run each case")
@@ -41,12 +46,14 @@ func main() {
 	dir, err := os.MkdirTemp("", "bench")
 	must(err)
 	b := &bench{figures.NewTable(os.Stdout), dir, max(*rounds, 1)}
-	const here = "./internal/bench/commands/"
 	for name, source := range map[string]string{"sampler": "./examples/sampler", "busy": here + "testdata/busy", "files": here + "files"} {
 		b.run("go", "build", "-o", b.path(name), source)
 	}
-	b.run("gcc", "-O2", "-o", b.path("busy-c"), here+"testdata/busy.c")
-	b.run("gcc", "-O2", "-pthread", "-o", b.path("crowd"), "examples/sampler/testdata/crowd.c")
+	for name, source := range map[string]string{
+		"busy-c": here + "testdata/busy.c", "work": here + "testdata/work.c", "plugins": here + "testdata/plugins.c", "crowd": "examples/sampler/testdata/crowd.c",
+	} {
+		b.run("gcc", "-O2", "-pthread", "-o", b.path(name), source)
+	}
 	for _, suite := range suites {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), suite.name) {
 			suite.run(b)

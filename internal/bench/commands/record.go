@@ -3,14 +3,10 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/fxprof/fxprof/internal/bench/figures"
 )
@@ -26,7 +22,7 @@ func (rs runs) tail() figures.Series {
 }
 
 var (
-	ourSummary  = regexp.MustCompile(`(\d+) samples in \S+ (\d+) lost`)
+	ourSummary  = regexp.MustCompile(`(\d+) \S+ in \S+ (\d+) lost`)
 	perfSummary = regexp.MustCompile(`\((\d+) samples\)`)
 )
 
@@ -54,6 +50,10 @@ func (b *bench) perf(flags, output string, command ...string) []string {
 	return slices.Concat(strings.Fields("perf record -e cpu-clock "+flags), []string{"-o", b.path(output), "--"}, command)
 }
 
+func (b *bench) recorder(flags string, command ...string) []string {
+	return slices.Concat([]string{b.path("sampler"), "record", "-o", b.path("ours.json.gz")}, strings.Fields(flags), []string{"--"}, command)
+}
+
 func (b *bench) record() {
 	for _, c := range []struct{ title, program, rate, perfFlags string }{
 		{"a Go program at 1 kHz", "busy", "1000", "-g"},
@@ -62,19 +62,21 @@ func (b *bench) record() {
 	} {
 		busy, flags := []string{b.path(c.program), "2000"}, c.perfFlags+" -F "+c.rate
 		all := b.inTurn(
-			append([]string{b.path("sampler"), "record", "-r", c.rate, "-o", b.path("ours.json.gz")}, busy...),
+			b.recorder("-r "+c.rate, busy...),
 			b.perf(flags, "perf.data", busy...),
 			b.perf(flags+" --no-bpf-event", "perf.data", busy...),
+			b.recorder("--no-memory -r "+c.rate, busy...),
 		)
-		ours, perf, lean := all[0], all[1], all[2]
+		ours, perf, lean, noMemory := all[0], all[1], all[2], all[3]
 		b.Heading("record: " + c.title)
 		b.Row("our CPU, s", ours.ownCPU())
+		b.Row("our CPU with --no-memory, s", noMemory.ownCPU())
 		b.Row("our tail, s", ours.tail())
-		b.AtMost("our CPU / perf's", ours.ownCPU().Over(perf.ownCPU()), 1)
+		b.AtMost("our CPU / perf's", ours.ownCPU().Over(perf.ownCPU()), 0.5)
 		b.AtMost("our tail / perf's", ours.tail().Over(perf.tail()), 1)
 		b.Row("our CPU / perf --no-bpf-event's", ours.ownCPU().Over(lean.ownCPU()))
 		b.Row("our tail / perf --no-bpf-event's", ours.tail().Over(lean.tail()))
-		b.AtMost("we lost, %", ours.percentLost(), map[string]float64{"busy-c": 1}[c.program])
+		b.AtMost("we lost, %", ours.percentLost(), 1)
 		b.Row("we have fewer samples than the rate gives, %", ours.percentMissing(ourSummary, number(c.rate)))
 		b.Row("perf has fewer, %", perf.percentMissing(perfSummary, number(c.rate)))
 		b.AtMost("our peak RSS, MiB", ours.rss(), 100)
@@ -82,25 +84,13 @@ func (b *bench) record() {
 	}
 }
 
-func (b *bench) last() {
-	cmd := exec.Command(b.path("sampler"), "record", "--last", "2s", "-o", b.path("last.json.gz"), b.path("crowd"), "churn", "63")
-	cmd.Stderr = os.Stderr
-	must(cmd.Start())
-	began := time.Now()
-	// The garbage collector makes it swing, so this is the most in the two seconds before.
-	rssAt := func(t time.Duration) figures.Series {
-		time.Sleep(t - 2*time.Second - time.Since(began))
-		most := 0.0
-		for ; time.Since(began) < t; time.Sleep(50 * time.Millisecond) {
-			pages, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", cmd.Process.Pid))
-			must(err)
-			most = max(most, number(strings.Fields(string(pages))[1])*float64(os.Getpagesize())/(1<<20))
-		}
-		return figures.Series{most}
-	}
-	early, late := rssAt(10*time.Second), rssAt(60*time.Second)
-	must(cmd.Wait())
-	b.Heading("record --last 2s, once")
-	b.Row("RSS after 10 s, MiB", early)
-	b.AtMost("RSS after 60 s / after 10 s", late.Over(early), 1.1)
+// start measures what a recording costs however short it is. The first run fills both recorders' caches.
+func (b *bench) start() {
+	ours, perf := b.recorder("", "true"), b.perf("-g", "perf.data", "true")
+	b.run(ours...)
+	b.run(perf...)
+	all := b.inTurn(ours, perf)
+	b.Heading("record -- true")
+	b.Row("our CPU, s", all[0].cpu())
+	b.AtMost("our CPU / perf's", all[0].cpu().Over(all[1].cpu()), 0.2)
 }
