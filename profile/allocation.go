@@ -19,6 +19,7 @@ type Allocation struct {
 // AddAllocation records that s allocated memory, or freed it if bytes is
 // negative. The viewer sums these into a call tree of its own.
 func (th *Thread) AddAllocation(t time.Duration, s Stack, bytes int64) {
+	th.mustExist()
 	th.addAllocation("AddAllocation", Allocation{th, t, s, bytes, 0})
 }
 
@@ -28,6 +29,7 @@ func (th *Thread) AddAllocation(t time.Duration, s Stack, bytes int64) {
 // match them only within one track, so it shows them all on the process's main
 // thread, or its first if none is main.
 func (th *Thread) AddAllocationAt(t time.Duration, s Stack, bytes int64, address uint64) {
+	th.mustExist()
 	th.addAllocation("AddAllocationAt", Allocation{th, t, s, bytes, address})
 }
 
@@ -40,6 +42,7 @@ func (th *Thread) addAllocation(call string, a Allocation) {
 // Allocations yields those of all the process's threads by time, and those of
 // one time in the order in which they were added.
 func (proc *Process) Allocations() iter.Seq[Allocation] {
+	proc.mustExist()
 	return func(yield func(Allocation) bool) {
 		proc.sortAllocations()
 		slices.Values(proc.allocations)(yield)

@@ -26,7 +26,9 @@ type ArrangeOptions struct {
 // Only the file's layout changes: each sample is in it once, and [Read] returns it to
 // its thread. The arrangement holds for all later writes, and for the result of [Profile.Cut].
 // A thread that [Thread.SetVisibility] has made visible stays so if there is room.
-func (p *Profile) Arrange(options ArrangeOptions) { p.arrangement, p.isArranged = &options, false }
+func (p *Profile) Arrange(options ArrangeOptions) {
+	p.mustExist().arrangement, p.isArranged = &options, false
+}
 
 // rearrange brings what Thread.Visibility returns up to date.
 func (p *Profile) rearrange() {

@@ -78,6 +78,7 @@ func (t *categoryTable) add(info CategoryInfo, group uint32) categoryID {
 // up to 256, the built-in "Other" included.
 func (p *Profile) InternCategory(name string, color Color) Category {
 	const call = "InternCategory"
+	p.mustExist()
 	if !slices.Contains(processed.CategoryColors, string(color)) {
 		p.misuse(call, "category %q: %q is not one of the colours %v", name, color, processed.CategoryColors)
 		color = Grey
@@ -89,6 +90,7 @@ func (p *Profile) InternCategory(name string, color Color) Category {
 // do not nest: if c is one, the result is its sibling.
 func (p *Profile) InternSubcategory(c Category, name string) Category {
 	const call = "InternSubcategory"
+	p.mustExist()
 	ref := handle.Ref[handle.Categories](c)
 	if !p.owns(call, "category", ref.Owner(), ref.Index()) {
 		return Category{}
@@ -131,6 +133,7 @@ func (p *Profile) internCategory(call string, info CategoryInfo) categoryID {
 
 // Categories yields each category, followed by its subcategories.
 func (p *Profile) Categories() iter.Seq2[Category, CategoryInfo] {
+	p.mustExist()
 	return func(yield func(Category, CategoryInfo) bool) {
 		for _, group := range p.categories.groups {
 			for _, id := range group {

@@ -36,6 +36,7 @@ type CounterSample struct {
 // AddCounter adds a counter to the process. Start from [MemoryCounter],
 // [BandwidthCounter] or [PowerCounter], or set only a Name.
 func (proc *Process) AddCounter(info CounterInfo) *Counter {
+	proc.mustExist()
 	info = info.withDefaults()
 	if err := info.check(); err != nil {
 		proc.profile.misuse("AddCounter", "counter %q: %v", info.Name, err)
@@ -47,15 +48,16 @@ func (proc *Process) AddCounter(info CounterInfo) *Counter {
 }
 
 // Counters yields the counters in the order in which they were added.
-func (proc *Process) Counters() iter.Seq[*Counter] { return slices.Values(proc.counters) }
+func (proc *Process) Counters() iter.Seq[*Counter] { return slices.Values(proc.mustExist().counters) }
 
 // Info returns the counter's description, with the defaults filled in.
-func (c *Counter) Info() CounterInfo { return c.info.withDefaults() }
+func (c *Counter) Info() CounterInfo { return c.mustExist().info.withDefaults() }
 
 // AddSample records by how much the quantity has changed since the previous
 // sample, not its level, and in how many operations (0 if unknown). Samples may
 // come in any order.
 func (c *Counter) AddSample(t time.Duration, change float64, operations int) {
+	c.mustExist()
 	c.add("Counter.AddSample", counterRow{time: t, value: change, operations: operations})
 }
 
@@ -63,6 +65,7 @@ func (c *Counter) AddSample(t time.Duration, change float64, operations int) {
 // a change, a level stays what it is when [Profile.Merge] puts other pieces before it.
 // Levels may come in any order, and among changes.
 func (c *Counter) AddLevel(t time.Duration, level float64) {
+	c.mustExist()
 	c.add("AddLevel", counterRow{time: t, value: level, isLevel: true})
 }
 
@@ -103,6 +106,7 @@ func (c *Counter) steps() iter.Seq[counterStep] {
 
 // Samples yields the counter's samples by time. A level appears as the change that leads to it.
 func (c *Counter) Samples() iter.Seq[CounterSample] {
+	c.mustExist()
 	return func(yield func(CounterSample) bool) {
 		for s := range c.steps() {
 			if !yield(s.CounterSample) {
@@ -114,6 +118,7 @@ func (c *Counter) Samples() iter.Seq[CounterSample] {
 
 // Levels yields the time of each sample, and the level that the counter has after it.
 func (c *Counter) Levels() iter.Seq2[time.Duration, float64] {
+	c.mustExist()
 	return func(yield func(time.Duration, float64) bool) {
 		for s := range c.steps() {
 			if !yield(s.Time, s.level) {

@@ -35,6 +35,7 @@ type Selection struct {
 // mappings. The handles of p do not work in it.
 func (p *Profile) Cut(s Selection) *Profile {
 	const call = "Cut"
+	p.mustExist()
 	c := cutter{copier: newCopier(call, p, New(p.options)), window: span{math.MinInt64, math.MaxInt64, true}, keep: s}
 	c.to.info, c.to.recorded, c.to.arrangement = slices.Clone(p.info), p.recordedExtent(), p.arrangement
 	c.sampleTypes()

@@ -12,6 +12,7 @@ import (
 // Frames yields each distinct frame of the profile's stacks.
 // None is an absolute address: those were resolved when their stack was interned.
 func (p *Profile) Frames() iter.Seq[frame.Frame] {
+	p.mustExist()
 	return func(yield func(frame.Frame) bool) {
 		p.indexFrames()
 		for _, key := range p.frames.Rows {
@@ -28,11 +29,13 @@ func (p *Profile) Frames() iter.Seq[frame.Frame] {
 // Category is the frame's own or its library's; if it is zero, the viewer uses
 // the caller's.
 func (p *Profile) DescribeFrame(f frame.Frame) []FrameInfo {
+	p.mustExist()
 	return p.describe(nil, p.keyOf("DescribeFrame", nil, f))
 }
 
 // DescribeStack returns [Profile.DescribeFrame] of each frame of s, root first.
 func (p *Profile) DescribeStack(s Stack) []FrameInfo {
+	p.mustExist()
 	var infos []FrameInfo
 	for node := p.stackNode("DescribeStack", s); node != 0; node = p.stacks.Parent(node) {
 		n := len(infos)

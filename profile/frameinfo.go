@@ -65,6 +65,7 @@ type site struct {
 // be named by the library's symbols. Otherwise an empty Function is the Symbol's name.
 func (p *Profile) InternFrame(info FrameInfo) frame.Frame {
 	const call = "InternFrame"
+	p.mustExist()
 	return p.frameOf(p.withCategory(p.internFrame(call, info), p.categoryID(call, info.Category)))
 }
 

@@ -11,11 +11,12 @@ import (
 // The viewer draws a sample up to the next one, so without a gap the last function
 // before a sleep seems to last for all of it. A gap is not a sample, and changes no
 // count or total. Gaps may come in any order.
-func (th *Thread) AddGap(t time.Duration) { th.gaps = append(th.gaps, t) }
+func (th *Thread) AddGap(t time.Duration) { th.mustExist().gaps = append(th.gaps, t) }
 
 // Gaps yields, by time, when the thread's gaps start, those of [Profile.Pauses] too.
 // It leaves out those that end no sample, and those after spans.
 func (th *Thread) Gaps() iter.Seq[time.Duration] {
+	th.mustExist()
 	return func(yield func(time.Duration) bool) {
 		for r := range th.rowsWithGaps(th.process.profile.pauseStarts()) {
 			if r.kind == gapRow && !yield(r.time) {

@@ -18,6 +18,7 @@ type Info struct {
 // AddInfo adds a line to the viewer's information panel.
 func (p *Profile) AddInfo(info Info) {
 	const call = "AddInfo"
+	p.mustExist()
 	if info.Format == "" {
 		info.Format = FormatString
 	}
@@ -36,12 +37,13 @@ func (p *Profile) AddInfo(info Info) {
 }
 
 // Infos yields what [Profile.AddInfo] added.
-func (p *Profile) Infos() iter.Seq[Info] { return slices.Values(p.info) }
+func (p *Profile) Infos() iter.Seq[Info] { return slices.Values(p.mustExist().info) }
 
 // SetSource embeds the text of a source file, so that the viewer can show it
 // without a server. file is as in [FrameInfo]. The text is written only if some
 // frame is in that file, and the viewer removes it when a profile is shared.
 func (p *Profile) SetSource(file, text string) {
+	p.mustExist()
 	if p.sources == nil {
 		p.sources = map[string]string{}
 	}
@@ -50,6 +52,7 @@ func (p *Profile) SetSource(file, text string) {
 
 // Source returns the embedded text of a file, and whether there is any.
 func (p *Profile) Source(file string) (string, bool) {
+	p.mustExist()
 	text, ok := p.sources[valid(file)]
 	return text, ok
 }

@@ -52,6 +52,7 @@ type labelTable struct {
 // of the keys. A key may have several values, which keep their order. It does not
 // allocate for a set that the profile knows.
 func (p *Profile) InternLabels(labels ...Label) LabelSet {
+	p.mustExist()
 	t := &p.labelSets
 	t.sorted = append(t.sorted[:0], labels...)
 	for i := range t.sorted {
@@ -127,11 +128,13 @@ func (t *labelTable) all(id labelSetID) iter.Seq[Label] {
 
 // Labels yields the labels of a set, sorted by key.
 func (p *Profile) Labels(set LabelSet) iter.Seq[Label] {
+	p.mustExist()
 	return p.labelSets.all(p.labelSetID("Labels", set))
 }
 
 // LabelKeys returns the keys of all the sets that the profile has interned, sorted.
 func (p *Profile) LabelKeys() []string {
+	p.mustExist()
 	keys := map[string]bool{}
 	for row := range p.labelSets.rows {
 		for l := range p.labelSets.all(labelSetID(row + 1)) {

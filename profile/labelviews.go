@@ -32,6 +32,7 @@ func (p *Profile) labelCaptions(id labelSetID, keys []string) []string {
 // of each sample and span starts with a frame for each key, such as "route=/cart" or
 // "no route". The viewer's call tree then shows the totals of each value.
 func (p *Profile) LabelsAsFrames(keys ...string) *Profile {
+	p.mustExist()
 	out := p.Cut(Selection{})
 	roots := map[labelSetID]uint32{}
 	moved := map[[2]uint32]uint32{} // by the new root and the old node
@@ -68,6 +69,7 @@ func (p *Profile) LabelsAsFrames(keys ...string) *Profile {
 // says so. A thread of p stays, without samples, if it has markers or allocations.
 // A process none of whose samples has one of the keys stays as it is.
 func (p *Profile) SplitByLabels(keys ...string) *Profile {
+	p.mustExist()
 	s := splitter{p: p.Cut(Selection{}), keys: keys, names: map[labelSetID]string{}, taken: map[string]bool{}}
 	for _, proc := range s.p.processes {
 		if slices.ContainsFunc(proc.threads, s.hasKeys) {

@@ -42,6 +42,7 @@ func (lib *libraryState) learn(address uint32, chain []site, replacesSites bool)
 // identity is every field but BaseAVMA, AVMARange and SymbolTable. Interning it
 // again with a table sets its table.
 func (p *Profile) InternLibrary(info library.LibraryInfo) library.Handle {
+	p.mustExist()
 	return p.library(p.internLibrary(info))
 }
 
@@ -68,6 +69,7 @@ func (p *Profile) appendLibrary(identity library.LibraryInfo) uint32 {
 // that have none of their own.
 func (p *Profile) SetLibraryCategory(lib library.Handle, c Category) {
 	const call = "SetLibraryCategory"
+	p.mustExist()
 	row, ok := p.libraryRow(call, lib)
 	if id := p.categoryID(call, c); ok && (id != 0 || c == Category{}) {
 		p.libraries[row].category = id
@@ -77,6 +79,7 @@ func (p *Profile) SetLibraryCategory(lib library.Handle, c Category) {
 // Libraries yields the libraries in the order in which they were interned.
 // Their address fields are zero, since those belong to a mapping.
 func (p *Profile) Libraries() iter.Seq2[library.Handle, library.LibraryInfo] {
+	p.mustExist()
 	return func(yield func(library.Handle, library.LibraryInfo) bool) {
 		for lib, info := range p.libraryIDs.Rows {
 			info.SymbolTable = p.libraries[lib].symbols

@@ -11,7 +11,7 @@ const (
 )
 
 // StackCount returns how many stacks [Profile.Stacks] yields.
-func (p *Profile) StackCount() int { return p.stacks.Len() - 1 }
+func (p *Profile) StackCount() int { return p.mustExist().stacks.Len() - 1 }
 
 // checkStackLimits counts the rows that each node has in the file's stack table.
 func (p *Profile) checkStackLimits(l *frameLayout) error {

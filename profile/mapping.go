@@ -14,6 +14,7 @@ import (
 // the one named "Kernel".
 func (p *Profile) AddKernelLibrary(info library.LibraryInfo) library.Handle {
 	const call = "AddKernelLibrary"
+	p.mustExist()
 	lib := p.internLibrary(info)
 	p.libraries[lib].kernel = true
 	if p.libraries[lib].category == 0 {
@@ -37,7 +38,7 @@ func (p *Profile) kernelCategory(call string) categoryID {
 // AddLibrary interns a library and maps its AVMARange, with relative addresses
 // counting from its BaseAVMA. See [Process.AddLibMapping].
 func (proc *Process) AddLibrary(info library.LibraryInfo) library.Handle {
-	p := proc.profile
+	p := proc.mustExist().profile
 	lib := p.internLibrary(info)
 	if m, ok := p.mappingOf("AddLibrary", lib, info); ok {
 		proc.addMapping(m)
@@ -50,6 +51,7 @@ func (proc *Process) AddLibrary(info library.LibraryInfo) library.Handle {
 // covers. Stacks that are already interned do not change.
 func (proc *Process) AddLibMapping(lib library.Handle, r library.Range, relativeStart uint32) {
 	const call = "AddLibMapping"
+	proc.mustExist()
 	if row, ok := proc.profile.libraryRow(call, lib); ok {
 		if m, ok := proc.profile.mapping(call, row, r, uint64(relativeStart)); ok {
 			proc.addMapping(m)
@@ -59,6 +61,7 @@ func (proc *Process) AddLibMapping(lib library.Handle, r library.Range, relative
 
 // RemoveLibMapping unmaps r, and keeps the parts of mappings that lie outside it.
 func (proc *Process) RemoveLibMapping(r library.Range) {
+	proc.mustExist()
 	if proc.profile.checkRange("RemoveLibMapping", r) {
 		proc.mappings.Remove(r.Start, r.End-1)
 		proc.forget(r.Start, r.End-1)

@@ -16,14 +16,17 @@ type Mapping struct {
 }
 
 // Mappings yields what the process has mapped now, by address, without the kernel.
-func (proc *Process) Mappings() iter.Seq[Mapping] { return proc.profile.listMappings(&proc.mappings) }
+func (proc *Process) Mappings() iter.Seq[Mapping] {
+	return proc.mustExist().profile.listMappings(&proc.mappings)
+}
 
 // KernelMappings yields what [Profile.AddKernelLibrary] has mapped, by address.
-func (p *Profile) KernelMappings() iter.Seq[Mapping] { return p.listMappings(&p.kernel) }
+func (p *Profile) KernelMappings() iter.Seq[Mapping] { return p.mustExist().listMappings(&p.kernel) }
 
 // MappingAt returns the mapping, of the process or else of the kernel, that holds
 // an address, and whether there is one.
 func (proc *Process) MappingAt(address uint64) (Mapping, bool) {
+	proc.mustExist()
 	m, ok := proc.mappings.Around(address)
 	if !ok {
 		m, ok = proc.profile.kernel.Around(address)

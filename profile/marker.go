@@ -59,7 +59,9 @@ func IntervalEnd(t time.Duration) Timing { return Timing{PhaseIntervalEnd, t, t}
 // A value that does not suit its field is misuse, and is left out too.
 // Markers may come in any order. Once the strings are known to the profile, adding
 // one does not allocate.
-func (th *Thread) AddMarker(m Marker, values ...Value) { th.addMarker("AddMarker", m, values) }
+func (th *Thread) AddMarker(m Marker, values ...Value) {
+	th.mustExist().addMarker("AddMarker", m, values)
+}
 
 var textSchema = MarkerSchema{
 	Name:       "fxprof.Text",
@@ -70,7 +72,7 @@ var textSchema = MarkerSchema{
 
 // AddTextMarker adds a marker that has one field of text and needs no schema.
 func (th *Thread) AddTextMarker(name string, timing Timing, text string) {
-	p := th.process.profile
+	p := th.mustExist().process.profile
 	if p.schemas.text == 0 {
 		p.schemas.text, _ = p.schemas.internRenaming(textSchema) // it is valid
 	}
@@ -117,6 +119,7 @@ func (th *Thread) addMarker(call string, m Marker, values []Value) {
 // Markers yields the thread's markers in the order in which they were added,
 // each with one value for every field of its Type.
 func (th *Thread) Markers() iter.Seq2[Marker, []Value] {
+	th.mustExist()
 	return func(yield func(Marker, []Value) bool) {
 		p := th.process.profile
 		payloads := th.markers.payloads.Reader()

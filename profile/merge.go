@@ -25,8 +25,13 @@ import (
 // The handles of other do not work in p.
 func (p *Profile) Merge(other *Profile) {
 	const call = "Merge"
+	p.mustExist()
 	if other == nil || other == p {
 		p.misuse(call, "the other profile is nil, or this one")
+		return
+	}
+	if !other.isMade() {
+		p.misuse(call, "the other profile was not made by New or Read")
 		return
 	}
 	if !finite(p.weightSum + other.weightSum) {

@@ -27,7 +27,12 @@ func (misuseError) Unwrap() error { return ErrMisuse }
 
 // Err returns nil, or an error that names the first misuse, with its call and
 // value, and counts them all. It matches [ErrMisuse].
-func (p *Profile) Err() error { return p.misuses.orNil() }
+func (p *Profile) Err() error {
+	if !p.isMade() {
+		return errNoProfile
+	}
+	return p.misuses.orNil()
+}
 
 func (e misuseError) orNil() error {
 	if e.count == 0 {

@@ -14,6 +14,7 @@ import (
 // [Counter.Next]. Stacks, label sets and other handles must be interned again: that
 // is what keeps the memory of a rotation bounded.
 func (p *Profile) Next(at time.Duration) *Profile {
+	p.mustExist()
 	c := newCopier("Next", p, New(p.options))
 	c.sampleTypes()
 	p.SetTimeRange(min(p.recordedRange().start, at), at)
@@ -48,12 +49,12 @@ func (p *Profile) Next(at time.Duration) *Profile {
 
 // Next returns the process in the piece that [Profile.Next] returned last, or nil
 // if it is not in one.
-func (proc *Process) Next() *Process { return proc.next }
+func (proc *Process) Next() *Process { return proc.mustExist().next }
 
 // Next returns the thread in the piece that [Profile.Next] returned last, or nil
 // if it is not in one.
-func (th *Thread) Next() *Thread { return th.next }
+func (th *Thread) Next() *Thread { return th.mustExist().next }
 
 // Next returns the counter in the piece that [Profile.Next] returned last, or nil
 // if it is not in one.
-func (c *Counter) Next() *Counter { return c.next }
+func (c *Counter) Next() *Counter { return c.mustExist().next }

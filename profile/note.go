@@ -18,11 +18,13 @@ const (
 
 // AddNote adds a note. The viewer shows it in its information panel.
 func (p *Profile) AddNote(n Note) {
+	p.mustExist()
 	p.AddInfo(Info{Section: notesHeading, Label: n.Topic, Value: Text(n.Text)})
 }
 
 // Notes yields the notes in the order in which they were added.
 func (p *Profile) Notes() iter.Seq[Note] {
+	p.mustExist()
 	return func(yield func(Note) bool) {
 		for _, info := range p.info {
 			isNote := info.Section == notesHeading || info.Section == firstNotesHeading && info.Label != firstTimeAxisTopic
@@ -36,11 +38,13 @@ func (p *Profile) Notes() iter.Seq[Note] {
 // AddComment adds free text, as pprof's comments are. Unlike a [Note], it casts
 // no doubt on the profile.
 func (p *Profile) AddComment(text string) {
+	p.mustExist()
 	p.AddInfo(Info{Section: commentsHeading, Label: commentLabel, Value: Text(text)})
 }
 
 // Comments yields the comments in the order in which they were added.
 func (p *Profile) Comments() iter.Seq[string] {
+	p.mustExist()
 	return func(yield func(string) bool) {
 		for _, info := range p.info {
 			isComment := info.Label == commentLabel && (info.Section == commentsHeading || info.Section == firstPprofHeading)

@@ -11,6 +11,7 @@ type Period struct {
 // [Profile.SampleTypes] from then on, even if the period is zero.
 func (p *Profile) SetPeriod(t SampleType, period Period) {
 	const call = "SetPeriod"
+	p.mustExist()
 	if !p.checkSampleType(call, t) {
 		return
 	}
@@ -29,6 +30,7 @@ func (p *Profile) SetPeriod(t SampleType, period Period) {
 // Period returns what [Profile.SetPeriod] set. Without that, plain samples of a
 // profile with a time axis are taken to be [Options.Interval] of CPU time apart.
 func (p *Profile) Period(t SampleType) Period {
+	p.mustExist()
 	if row, ok := p.periodTypes.Find(t); ok && p.periods[row] != (Period{}) {
 		return p.periods[row]
 	}

@@ -21,6 +21,7 @@ type Placement struct {
 
 // AddPlacement adds a placement, unless the profile has an equal one.
 func (p *Profile) AddPlacement(at Placement) {
+	p.mustExist()
 	if _, ok := p.libraryRow("AddPlacement", at.Library); ok {
 		at.BuildID = valid(at.BuildID)
 		p.placements.Intern(at)
@@ -28,10 +29,13 @@ func (p *Profile) AddPlacement(at Placement) {
 }
 
 // Placements yields the placements in the order in which they were added.
-func (p *Profile) Placements() iter.Seq[Placement] { return slices.Values(p.placements.Rows) }
+func (p *Profile) Placements() iter.Seq[Placement] {
+	return slices.Values(p.mustExist().placements.Rows)
+}
 
 // SetKernelLibrary records that a library is a part of the kernel, without mapping it.
 func (p *Profile) SetKernelLibrary(lib library.Handle) {
+	p.mustExist()
 	if row, ok := p.libraryRow("SetKernelLibrary", lib); ok {
 		p.libraries[row].kernel = true
 	}
@@ -40,17 +44,20 @@ func (p *Profile) SetKernelLibrary(lib library.Handle) {
 // IsKernelLibrary reports whether [Profile.AddKernelLibrary] or
 // [Profile.SetKernelLibrary] was given the library.
 func (p *Profile) IsKernelLibrary(lib library.Handle) bool {
+	p.mustExist()
 	row := p.optionalLibrary("IsKernelLibrary", lib)
 	return row != 0 && p.libraries[row-1].kernel
 }
 
 // SetExecutable says which library is the program that the process runs.
 func (proc *Process) SetExecutable(lib library.Handle) {
+	proc.mustExist()
 	proc.executable = proc.profile.optionalLibrary("SetExecutable", lib)
 }
 
 // Executable returns what [Process.SetExecutable] set, or the zero Handle.
 func (proc *Process) Executable() library.Handle {
+	proc.mustExist()
 	return library.Handle(optionalRef[handle.Libraries](proc.profile, proc.executable))
 }
 

@@ -51,6 +51,7 @@ type label struct{ key, value string }
 // AddProcess adds a process that started at the given time. A pid may be used
 // again: each Process is a track of its own.
 func (p *Profile) AddProcess(name string, pid int, start time.Duration) *Process {
+	p.mustExist()
 	proc := &Process{profile: p, name: name, pid: pid, life: lifetime{start: start}, group: uint64(len(p.processes))}
 	p.processes = append(p.processes, proc)
 	return proc
@@ -59,6 +60,7 @@ func (p *Profile) AddProcess(name string, pid int, start time.Duration) *Process
 // Fork adds a process that starts at t with this one's name, command line, labels,
 // executable and mappings, and no threads.
 func (proc *Process) Fork(pid int, t time.Duration) *Process {
+	proc.mustExist()
 	child := proc.profile.AddProcess(proc.name, pid, t)
 	child.labels, child.mappings = slices.Clone(proc.labels), proc.mappings.Clone()
 	child.commandLine, child.executable, child.untimed, child.weightType = proc.commandLine, proc.executable, proc.untimed, proc.weightType
@@ -66,54 +68,61 @@ func (proc *Process) Fork(pid int, t time.Duration) *Process {
 }
 
 // Name returns the name of the process.
-func (proc *Process) Name() string { return proc.name }
+func (proc *Process) Name() string { return proc.mustExist().name }
 
 // SetName renames the process. The viewer shows only the last name.
 func (proc *Process) SetName(name string) {
+	proc.mustExist()
 	if name != proc.name {
 		proc.name, proc.profile.processIndex = name, trackIndex[*Process]{}
 	}
 }
 
 // ID returns what [Process.SetID] set, or "".
-func (proc *Process) ID() string { return proc.id }
+func (proc *Process) ID() string { return proc.mustExist().id }
 
 // SetID gives the process an identity, such as its host, pid and start time, by which
 // [Profile.Merge] joins its pieces and keeps it apart from others of its pid and name.
 func (proc *Process) SetID(id string) {
+	proc.mustExist()
 	proc.id, proc.profile.processIndex = valid(id), trackIndex[*Process]{}
 }
 
 // CommandLine returns what [Process.SetCommandLine] set, or "".
-func (proc *Process) CommandLine() string { return proc.commandLine }
+func (proc *Process) CommandLine() string { return proc.mustExist().commandLine }
 
 // SetCommandLine records how the process was started. See [Profile.Arrange].
-func (proc *Process) SetCommandLine(text string) { proc.commandLine = valid(text) }
+func (proc *Process) SetCommandLine(text string) { proc.mustExist().commandLine = valid(text) }
 
 // SetUntimed is [Options.NoTimeAxis] for one process of a profile whose others have real
 // times. Its samples do not count for [Profile.TimeRange], and are spread evenly over that
 // in the file. A [Profile.Cut] by time leaves it out, with a note.
-func (proc *Process) SetUntimed() { proc.untimed = true }
+func (proc *Process) SetUntimed() { proc.mustExist().untimed = true }
 
 // IsUntimed reports whether the times of the process's samples are made up.
-func (proc *Process) IsUntimed() bool { return proc.untimed || proc.profile.options.NoTimeAxis }
+func (proc *Process) IsUntimed() bool {
+	return proc.mustExist().untimed || proc.profile.options.NoTimeAxis
+}
 
 // PID returns the process id.
-func (proc *Process) PID() int { return proc.pid }
+func (proc *Process) PID() int { return proc.mustExist().pid }
 
 // Start returns when the process started.
-func (proc *Process) Start() time.Duration { return proc.life.start }
+func (proc *Process) Start() time.Duration { return proc.mustExist().life.start }
 
 // End returns when the process ended, and whether it has.
-func (proc *Process) End() (time.Duration, bool) { return proc.life.end, proc.life.ended }
+func (proc *Process) End() (time.Duration, bool) { return proc.mustExist().life.end, proc.life.ended }
 
 // SetEnd records when the process ended, and with it every thread that has no
 // end of its own.
-func (proc *Process) SetEnd(t time.Duration) { proc.life.setEnd(proc.profile, "Process.SetEnd", t) }
+func (proc *Process) SetEnd(t time.Duration) {
+	proc.mustExist().life.setEnd(proc.profile, "Process.SetEnd", t)
+}
 
 // SetLabel gives the process a key and a value, such as "region" and "eu". The
 // viewer lists them in its information panel, and [Read] restores them.
 func (proc *Process) SetLabel(key, value string) {
+	proc.mustExist()
 	key = valid(key)
 	if i := proc.labelIndex(key); i >= 0 {
 		proc.labels[i].value = value
@@ -125,6 +134,7 @@ func (proc *Process) SetLabel(key, value string) {
 // Label returns the value that [Process.SetLabel] gave a key, or "". [SampleTypeLabel]
 // and [SampleUnitLabel] also answer for a type that all its threads have been given.
 func (proc *Process) Label(key string) string {
+	proc.mustExist()
 	switch {
 	case proc.labelIndex(key) >= 0:
 	case key == SampleTypeLabel:
@@ -148,6 +158,7 @@ func (proc *Process) labelIndex(key string) int {
 
 // Labels yields the keys and values in the order in which the keys were first set.
 func (proc *Process) Labels() iter.Seq2[string, string] {
+	proc.mustExist()
 	return func(yield func(string, string) bool) {
 		for _, l := range proc.labels {
 			if !yield(l.key, l.value) {
@@ -158,4 +169,4 @@ func (proc *Process) Labels() iter.Seq2[string, string] {
 }
 
 // Threads yields the threads in the order in which they were added.
-func (proc *Process) Threads() iter.Seq[*Thread] { return slices.Values(proc.threads) }
+func (proc *Process) Threads() iter.Seq[*Thread] { return slices.Values(proc.mustExist().threads) }

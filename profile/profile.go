@@ -110,11 +110,11 @@ func New(options Options) *Profile {
 }
 
 // Options returns the profile's options, with the defaults filled in.
-func (p *Profile) Options() Options { return p.options }
+func (p *Profile) Options() Options { return p.mustExist().options }
 
 // SetOptions replaces the options, for what a producer learns only at the end.
 // Times keep their values, so a new Start moves them all.
-func (p *Profile) SetOptions(options Options) { p.setOptions("SetOptions", options) }
+func (p *Profile) SetOptions(options Options) { p.mustExist().setOptions("SetOptions", options) }
 
 func (p *Profile) setOptions(call string, options Options) {
 	if options.Interval < 0 {
@@ -131,10 +131,11 @@ func (p *Profile) setOptions(call string, options Options) {
 }
 
 // Processes yields the processes in the order in which they were added.
-func (p *Profile) Processes() iter.Seq[*Process] { return slices.Values(p.processes) }
+func (p *Profile) Processes() iter.Seq[*Process] { return slices.Values(p.mustExist().processes) }
 
 // Threads yields the threads of each process in turn.
 func (p *Profile) Threads() iter.Seq[*Thread] {
+	p.mustExist()
 	return func(yield func(*Thread) bool) {
 		for _, proc := range p.processes {
 			for _, th := range proc.threads {
@@ -151,6 +152,7 @@ type StringHandle = frame.StringHandle
 
 // InternString returns the handle of s, which is the same for equal strings.
 func (p *Profile) InternString(s string) StringHandle {
+	p.mustExist()
 	return StringHandle(handle.Make[handle.Strings](p.owner, p.intern(s)))
 }
 

@@ -24,6 +24,9 @@ var ErrViewerOnly = processed.ErrViewerOnly
 // A file whose tables do not fit together is refused, with the JSON path of the
 // first fault.
 func Read(r io.Reader) (*Profile, error) {
+	if r == nil {
+		return nil, errors.New("profile: Read was given a nil io.Reader")
+	}
 	doc, err := processed.DecodeQuickly(r)
 	if err != nil {
 		return nil, err

@@ -33,6 +33,7 @@ const (
 // cpu is the CPU time used since the thread's previous sample; pass 0 for all of
 // a thread's samples if you do not know it. Samples may come in any order.
 func (th *Thread) AddSample(t time.Duration, s Stack, cpu time.Duration) {
+	th.mustExist()
 	th.addSample("AddSample", t, s, cpu, 1)
 }
 
@@ -40,13 +41,14 @@ func (th *Thread) AddSample(t time.Duration, s Stack, cpu time.Duration) {
 // [WeightType]. It may be a fraction, or negative in a comparison of two profiles.
 func (th *Thread) AddWeightedSample(t time.Duration, s Stack, cpu time.Duration, weight float64) {
 	const call = "AddWeightedSample"
+	th.mustExist()
 	th.addSample(call, t, s, cpu, th.process.profile.checkWeight(call, weight))
 }
 
 // AddLabeledSample is [Thread.AddWeightedSample] with labels from [Profile.InternLabels].
 func (th *Thread) AddLabeledSample(t time.Duration, s Stack, cpu time.Duration, weight float64, labels LabelSet) {
 	const call = "AddLabeledSample"
-	p := th.process.profile
+	p := th.mustExist().process.profile
 	th.samples.labelNext(p.labelSetID(call, labels))
 	th.addSample(call, t, s, cpu, p.checkWeight(call, weight))
 }
@@ -68,6 +70,7 @@ func (p *Profile) checkWeight(call string, weight float64) float64 {
 // AddIdleSample adds a sample of weight 1 that used no CPU and has the stack and labels
 // of the sample added last. It saves walking the stack of a thread that has not run.
 func (th *Thread) AddIdleSample(t time.Duration) {
+	th.mustExist()
 	if th.samples.lastLabeled == th.samples.count {
 		th.samples.labelNext(th.samples.lastLabels)
 	}
@@ -85,6 +88,7 @@ func (th *Thread) addSample(call string, t time.Duration, s Stack, cpu time.Dura
 
 // WeightType returns the unit of the thread's weights.
 func (th *Thread) WeightType() WeightType {
+	th.mustExist()
 	if len(th.spans) > 0 && th.samples.count == 0 {
 		return cmp.Or(th.weightType, th.process.weightType, WeightMilliseconds)
 	}
@@ -94,7 +98,7 @@ func (th *Thread) WeightType() WeightType {
 // SetWeightType sets the unit of all the thread's weights, past and future.
 // Unless set, it is [WeightMilliseconds] for a thread that has only spans, and
 // otherwise [WeightSamples].
-func (th *Thread) SetWeightType(w WeightType) { th.setWeightType("SetWeightType", w) }
+func (th *Thread) SetWeightType(w WeightType) { th.mustExist().setWeightType("SetWeightType", w) }
 
 func (th *Thread) setWeightType(call string, w WeightType) bool {
 	switch {
@@ -118,12 +122,13 @@ func (th *Thread) measureLike(other *Thread) {
 
 // HasCPUTime reports whether the thread's samples have CPU times that can be added up.
 // Those in some files of the first release only shape the graph.
-func (th *Thread) HasCPUTime() bool { return !th.samples.cpus.Empty() && !th.drawnCPU }
+func (th *Thread) HasCPUTime() bool { return !th.mustExist().samples.cpus.Empty() && !th.drawnCPU }
 
 // Samples yields the thread's samples by time, and those of one time in the
 // order in which they were added. Spans appear as weighted samples, with one of
 // weight 0 and no stack wherever a gap starts.
 func (th *Thread) Samples() iter.Seq[Sample] {
+	th.mustExist()
 	return func(yield func(Sample) bool) {
 		p := th.process.profile
 		for r := range th.orderedRows() {
@@ -135,7 +140,7 @@ func (th *Thread) Samples() iter.Seq[Sample] {
 }
 
 // SampleCount returns how many samples and spans the thread has been given.
-func (th *Thread) SampleCount() int { return th.samples.count + len(th.spans) }
+func (th *Thread) SampleCount() int { return th.mustExist().samples.count + len(th.spans) }
 
 // orderedRows returns the samples and the pieces of the spans by time. Only a thread
 // that has spans or came out of order needs a copy.
@@ -164,7 +169,7 @@ func (th *Thread) sampledExtent() span {
 // depend on the time, as those of JIT code do. Replace may intern stacks, but must not add to the thread.
 func (th *Thread) ReplaceStacks(replace func(t time.Duration, s Stack) Stack) {
 	const call = "ReplaceStacks"
-	p := th.process.profile
+	p := th.mustExist().process.profile
 	if replace == nil {
 		p.misuse(call, "the function is nil")
 		return

@@ -68,6 +68,7 @@ func (t SampleType) valid() SampleType { return SampleType{valid(t.Name), valid(
 // past and future, that have none of their own. It also sets the labels
 // [SampleTypeLabel] and [SampleUnitLabel].
 func (proc *Process) SetSampleType(t SampleType) {
+	proc.mustExist()
 	if proc.profile.checkSampleType("Process.SetSampleType", t) {
 		proc.SetLabel(SampleTypeLabel, t.Name)
 		proc.SetLabel(SampleUnitLabel, t.Unit)
@@ -78,6 +79,7 @@ func (proc *Process) SetSampleType(t SampleType) {
 // SetSampleType says what the thread's weights measure, and sets its [WeightType] to suit.
 func (th *Thread) SetSampleType(t SampleType) {
 	const call = "Thread.SetSampleType"
+	th.mustExist()
 	if th.process.profile.checkSampleType(call, t) && th.setWeightType(call, t.WeightType()) {
 		th.sampleType = t.valid()
 	}
@@ -93,6 +95,7 @@ func (p *Profile) checkSampleType(call string, t SampleType) bool {
 // SampleType returns the thread's own type, or else its process's, or else the
 // [DefaultSampleType] of its weights.
 func (th *Thread) SampleType() SampleType {
+	th.mustExist()
 	return cmp.Or(th.givenSampleType(), DefaultSampleType(th.WeightType()))
 }
 
@@ -122,6 +125,7 @@ func (proc *Process) commonSampleType() (common SampleType) {
 // SetMainSampleType says which type a reader of the profile should see first.
 // Unless it is set, that is the type of the first thread with samples.
 func (p *Profile) SetMainSampleType(t SampleType) {
+	p.mustExist()
 	if p.checkSampleType("SetMainSampleType", t) {
 		p.mainType = t.valid()
 	}
@@ -130,6 +134,7 @@ func (p *Profile) SetMainSampleType(t SampleType) {
 // SampleTypes returns the types of the profile, the main one first. It includes
 // those that were named for a process, a thread or a period but have no samples.
 func (p *Profile) SampleTypes() []SampleType {
+	p.mustExist()
 	var types tables.Set[SampleType]
 	add := func(t SampleType) {
 		if t != (SampleType{}) {
@@ -161,6 +166,7 @@ type SampleGroup struct {
 // SampleGroups returns the threads that have samples or spans, by type. The main
 // type comes first, and the others in the order of their first threads.
 func (p *Profile) SampleGroups() []SampleGroup {
+	p.mustExist()
 	groups := []SampleGroup{{SampleType: p.mainType}}
 	index := map[SampleType]int{p.mainType: 0}
 	for th := range p.Threads() {

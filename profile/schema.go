@@ -110,6 +110,7 @@ func (t *schemaTable) row(id schemaID) *schemaRow { return &t.rows[id-1] }
 // InternMarkerType returns the type of marker that schema describes, which is
 // the same for equal schemas. Another schema of the same name is misuse.
 func (p *Profile) InternMarkerType(schema MarkerSchema) MarkerType {
+	p.mustExist()
 	id, err := p.schemas.intern(schema)
 	if err != nil {
 		p.misuse("InternMarkerType", "schema %q: %v", schema.Name, err)
@@ -121,6 +122,7 @@ func (p *Profile) InternMarkerType(schema MarkerSchema) MarkerType {
 
 // MarkerTypes yields the types of marker, with their defaults filled in.
 func (p *Profile) MarkerTypes() iter.Seq2[MarkerType, MarkerSchema] {
+	p.mustExist()
 	return func(yield func(MarkerType, MarkerSchema) bool) {
 		for i, row := range p.schemas.rows {
 			if !yield(p.markerType(schemaID(i+1)), row.normalized()) {

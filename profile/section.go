@@ -18,6 +18,7 @@ type Section struct {
 // [Profile.SetTimeRange] is a pause, which the viewer shows as a marker and as a gap
 // on every thread. A section that is still open can end at math.MaxInt64.
 func (p *Profile) SetSections(sections []Section) {
+	p.mustExist()
 	p.sections, p.sectionsClipped = make([]Section, 0, len(sections)), false
 	for _, s := range sections {
 		if s.End < s.Start {
@@ -31,6 +32,7 @@ func (p *Profile) SetSections(sections []Section) {
 // Sections returns the sections by time, with numbers that rise. A profile that
 // has been given none is a single section.
 func (p *Profile) Sections() []Section {
+	p.mustExist()
 	if p.sections == nil {
 		start, end := p.TimeRange()
 		return []Section{{1, start, end}}
@@ -61,6 +63,7 @@ func (p *Profile) Sections() []Section {
 
 // Pauses yields the start and the end of each stretch in which nothing was sampled.
 func (p *Profile) Pauses() iter.Seq2[time.Duration, time.Duration] {
+	p.mustExist()
 	return func(yield func(start, end time.Duration) bool) {
 		if p.sections == nil {
 			return

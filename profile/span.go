@@ -26,12 +26,14 @@ type stackSpan struct {
 // A thread that has only spans is weighed in milliseconds. Under [WeightSamples],
 // a span weighs as many samples as fit into it.
 func (th *Thread) AddSpan(start, end time.Duration, s Stack) {
+	th.mustExist()
 	th.checkAndAddSpan("AddSpan", start, end, s, LabelSet{})
 }
 
 // AddLabeledSpan is [Thread.AddSpan] with labels from [Profile.InternLabels].
 // They hold for the span's self time: the spans inside it have their own.
 func (th *Thread) AddLabeledSpan(start, end time.Duration, s Stack, labels LabelSet) {
+	th.mustExist()
 	th.checkAndAddSpan("AddLabeledSpan", start, end, s, labels)
 }
 

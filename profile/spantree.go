@@ -25,6 +25,7 @@ type Span struct {
 // and its self time is the time in which none of its children runs.
 func (proc *Process) AddSpans(name string, spans []Span) {
 	const call = "AddSpans"
+	proc.mustExist()
 	tree := proc.newSpanTree(call, spans)
 	var runs [][]stackSpan
 	var extents []span

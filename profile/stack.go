@@ -28,7 +28,7 @@ const (
 // frames. Absolute addresses are resolved now, against the process's mappings
 // and then the kernel's. It neither keeps nor changes the slice.
 func (proc *Process) InternStack(rootFirst []frame.Frame) Stack {
-	p := proc.profile
+	p := proc.mustExist().profile
 	words, form := p.memoWords(rootFirst)
 	return proc.memoized(words, form, func() (uint32, bool) {
 		misuses := p.misuses.count
@@ -78,6 +78,7 @@ func (p *Profile) memoWords(frames []frame.Frame) (words []uint64, form uint64) 
 // call too, which [Profile.Symbolicate] would expand again. See the example of
 // [Profile.InternFrame].
 func (proc *Process) InternCallchain(leafFirst []uint64) Stack {
+	proc.mustExist()
 	return proc.memoized(leafFirst, asCallchain, func() (uint32, bool) { return proc.internCallchain(leafFirst), true })
 }
 
@@ -115,7 +116,7 @@ func (proc *Process) memoized(words []uint64, form uint64, find func() (node uin
 // the root.
 func (proc *Process) ExtendStack(s Stack, f frame.Frame) Stack {
 	const call = "ExtendStack"
-	p := proc.profile
+	p := proc.mustExist().profile
 	node := p.stackNode(call, s)
 	if node == 0 && s != (Stack{}) {
 		node = p.stacks.Child(0, p.invalidFrame()) // f must not pass for a root
@@ -127,6 +128,7 @@ func (proc *Process) ExtendStack(s Stack, f frame.Frame) Stack {
 // lets an exporter convert each stack and each frame once. Both results are zero
 // for the zero Stack.
 func (p *Profile) SplitStack(s Stack) (callers Stack, leaf frame.Frame) {
+	p.mustExist()
 	node := p.stackNode("SplitStack", s)
 	if node == 0 {
 		return Stack{}, frame.Frame{}
@@ -136,6 +138,7 @@ func (p *Profile) SplitStack(s Stack) (callers Stack, leaf frame.Frame) {
 
 // Stacks yields every stack and every prefix of one, callers before callees.
 func (p *Profile) Stacks() iter.Seq[Stack] {
+	p.mustExist()
 	return func(yield func(Stack) bool) {
 		for node := 1; node < p.stacks.Len() && yield(p.stack(uint32(node))); node++ {
 		}

@@ -19,6 +19,9 @@ import (
 // were interned before stay valid. On an error, nothing changes.
 func (p *Profile) Symbolicate(lib library.Handle, r symtab.Resolver) error {
 	const call = "Symbolicate"
+	if !p.isMade() {
+		return errNoProfile
+	}
 	row, ok := p.libraryRow(call, lib)
 	if ok && r == nil {
 		p.misuse(call, "the Resolver for %q is nil", p.libraryIDs.Rows[row].Name)

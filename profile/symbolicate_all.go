@@ -26,6 +26,9 @@ type SymbolicateOptions struct {
 // Answers that come with an error are used too, and the result joins all the errors.
 func (p *Profile) SymbolicateAll(options SymbolicateOptions, resolve func(lib library.Handle, info library.LibraryInfo, addresses []uint32) ([]symtab.Resolution, error)) error {
 	const call = "SymbolicateAll"
+	if !p.isMade() {
+		return errNoProfile
+	}
 	if resolve == nil {
 		p.misuse(call, "the function is nil")
 		return p.Err()

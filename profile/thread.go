@@ -40,6 +40,7 @@ const (
 // tid is the pid is the main thread. A tid may be used again: each Thread is a
 // track of its own.
 func (proc *Process) AddThread(name string, tid int, start time.Duration) *Thread {
+	proc.mustExist()
 	return proc.addThread(name, tid, start, tid == proc.pid)
 }
 
@@ -53,38 +54,41 @@ func (proc *Process) addThread(name string, tid int, start time.Duration, main b
 }
 
 // Process returns the process that the thread belongs to.
-func (th *Thread) Process() *Process { return th.process }
+func (th *Thread) Process() *Process { return th.mustExist().process }
 
 // Name returns the name of the thread.
-func (th *Thread) Name() string { return th.name }
+func (th *Thread) Name() string { return th.mustExist().name }
 
 // SetName renames the thread. The viewer shows only the last name.
 func (th *Thread) SetName(name string) {
+	th.mustExist()
 	if name != th.name {
 		th.name, th.process.threadIndex = name, trackIndex[*Thread]{}
 	}
 }
 
 // ID returns what [Thread.SetID] set, or "".
-func (th *Thread) ID() string { return th.id }
+func (th *Thread) ID() string { return th.mustExist().id }
 
 // SetID gives the thread an identity within its process, by which [Profile.Merge] joins
 // its pieces even if its name or tid has changed.
 func (th *Thread) SetID(id string) {
+	th.mustExist()
 	th.id, th.process.threadIndex = valid(id), trackIndex[*Thread]{}
 }
 
 // TID returns the thread id.
-func (th *Thread) TID() int { return th.tid }
+func (th *Thread) TID() int { return th.mustExist().tid }
 
 // IsMain reports whether this is the main thread of its process.
-func (th *Thread) IsMain() bool { return th == th.process.main }
+func (th *Thread) IsMain() bool { return th.mustExist() == th.process.main }
 
 // Start returns when the thread started.
-func (th *Thread) Start() time.Duration { return th.life.start }
+func (th *Thread) Start() time.Duration { return th.mustExist().life.start }
 
 // End returns when the thread or else its process ended, and whether one has.
 func (th *Thread) End() (time.Duration, bool) {
+	th.mustExist()
 	if life := th.process.life; life.ended && !th.life.ended {
 		return max(life.end, th.life.start), true
 	}
@@ -92,12 +96,14 @@ func (th *Thread) End() (time.Duration, bool) {
 }
 
 // SetEnd records when the thread ended.
-func (th *Thread) SetEnd(t time.Duration) { th.life.setEnd(th.process.profile, "Thread.SetEnd", t) }
+func (th *Thread) SetEnd(t time.Duration) {
+	th.mustExist().life.setEnd(th.process.profile, "Thread.SetEnd", t)
+}
 
 // Visibility returns what SetVisibility set, or what [Profile.Arrange] makes of that; call
 // Arrange again after adding samples. For a thread that shares a track, it is that track's.
 func (th *Thread) Visibility() Visibility {
-	p := th.process.profile
+	p := th.mustExist().process.profile
 	if p.arrangement == nil {
 		return th.visibility
 	}
@@ -108,6 +114,7 @@ func (th *Thread) Visibility() Visibility {
 // SetVisibility says how the thread's track starts out. The viewer joins the selected
 // threads without their weights, so if those matter, only the first is selected in the file.
 func (th *Thread) SetVisibility(v Visibility) {
+	th.mustExist()
 	if v > Selected {
 		th.process.profile.misuse("SetVisibility", "%d is not a Visibility", v)
 		return

@@ -8,6 +8,7 @@ import (
 // SetTimeRange says when recording started and ended, so that the timeline
 // covers quiet stretches at either end. It never hides data: see [Profile.TimeRange].
 func (p *Profile) SetTimeRange(start, end time.Duration) {
+	p.mustExist()
 	if end < start {
 		p.misuse("SetTimeRange", "the end %v is before the start %v", end, start)
 		return
@@ -19,6 +20,7 @@ func (p *Profile) SetTimeRange(start, end time.Duration) {
 // marker, allocation or counter value to one interval after the last, and covers
 // what [Profile.SetTimeRange] was given.
 func (p *Profile) TimeRange() (start, end time.Duration) {
+	p.mustExist()
 	all := p.dataExtent(false)
 	if !all.known && !p.recorded.known {
 		all = p.dataExtent(true)

@@ -3,6 +3,7 @@ package profile
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -19,52 +20,68 @@ import (
 // An error that matches [ErrMisuse] is [Profile.Err], or says that something was past a
 // limit of [Read]: the whole profile has been written. Any other error means that it has not.
 func (p *Profile) WriteTo(out io.Writer) (int64, error) {
-	w := p.newWriter("WriteTo")
-	n, err := w.writeJSON(out)
-	return n, cmp.Or(err, w.misuse())
+	return p.write("WriteTo", out, (*writer).writeJSON)
 }
 
 // WriteGzip is [Profile.WriteTo] with gzip compression, which the viewer takes as it is.
 func (p *Profile) WriteGzip(out io.Writer) error {
-	w := p.newWriter("WriteGzip")
-	err := gzipped(out, w.writeJSON)
-	return cmp.Or(err, w.misuse())
+	_, err := p.write("WriteGzip", out, gzipped((*writer).writeJSON))
+	return err
 }
 
 // WriteJSLB is [Profile.WriteTo] in the viewer's binary container. Use it for a profile
 // whose JSON would come near 512 MiB, from where the viewer loads it very slowly or not at all.
 // A file holds up to 4 GiB; for a larger profile, nothing is written.
 func (p *Profile) WriteJSLB(out io.Writer) (int64, error) {
-	w := p.newWriter("WriteJSLB")
-	n, err := w.writeJSLB(out)
-	return n, cmp.Or(err, w.misuse())
+	return p.write("WriteJSLB", out, (*writer).writeJSLB)
 }
 
 // WriteFile is [Profile.WriteTo] to a file. It writes JSLB if the name ends in ".jslb"
 // or ".jslb.gz", and compresses if it ends in ".gz". It replaces the file whole or not at all.
 func (p *Profile) WriteFile(path string) error {
-	w := p.newWriter("WriteFile")
-	name, compress := strings.CutSuffix(strings.ToLower(path), ".gz")
-	write := w.writeJSON
-	if strings.HasSuffix(name, ".jslb") {
-		write = w.writeJSLB
+	if !p.isMade() {
+		return errNoProfile
 	}
+	name, compress := strings.CutSuffix(strings.ToLower(path), ".gz")
+	encode := (*writer).writeJSON
+	if strings.HasSuffix(name, ".jslb") {
+		encode = (*writer).writeJSLB
+	}
+	if compress {
+		encode = gzipped(encode)
+	}
+	w := p.newWriter("WriteFile")
 	err := safefile.Replace(path, func(out io.Writer) error {
-		if compress {
-			return gzipped(out, write)
-		}
-		_, err := write(out)
+		_, err := encode(w, out)
 		return err
 	})
 	return cmp.Or(err, w.misuse())
 }
 
-func gzipped(out io.Writer, write func(io.Writer) (int64, error)) error {
-	zipped := compressed.NewGzipWriter(out)
-	if _, err := write(zipped); err != nil {
-		return err
+// An encoder writes the file in one of its forms.
+type encoder = func(*writer, io.Writer) (int64, error)
+
+func (p *Profile) write(call string, out io.Writer, encode encoder) (int64, error) {
+	if !p.isMade() {
+		return 0, errNoProfile
 	}
-	return zipped.Close()
+	if out == nil {
+		return 0, fmt.Errorf("profile: %s was given a nil io.Writer", call)
+	}
+	w := p.newWriter(call)
+	n, err := encode(w, out)
+	return n, cmp.Or(err, w.misuse())
+}
+
+func gzipped(encode encoder) encoder {
+	return func(w *writer, out io.Writer) (int64, error) {
+		zipped := compressed.NewGzipWriter(out)
+		n, err := encode(w, zipped)
+		if err != nil {
+			return n, err
+		}
+		return n, zipped.Close()
+	}
 }
 
 // A writer holds what one write needs besides the profile. Everything that it
