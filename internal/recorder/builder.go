@@ -76,8 +76,9 @@ func (b *Builder) addSample(s *perfevent.Sample) {
 		segment.stacks.add(end, 1)
 	}
 	b.timeline.addSample(th, m, track, t, s, stack)
-	if proc.looks < maxLooks && th.tid == proc.pid && len(s.Stack) > 0 {
-		proc.lookAtStack(s.Stack, b.stacks.stackPointer(s))
+	if proc.looks < maxLooks && th.tid == proc.pid && len(s.Stack) > 0 && b.stacks.arch != nil {
+		sp, _ := b.stacks.register(s, b.stacks.arch.SP)
+		proc.lookAtStack(s.Stack, sp)
 	}
 }
 

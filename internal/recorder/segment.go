@@ -5,7 +5,6 @@ import (
 
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/recorder/code"
-	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -33,8 +32,7 @@ type filling struct {
 	stacker *profile.Process
 	scratch []frame.Frame
 
-	chainRows tables.Memo // finds a callchain among chains
-	chains    []knownChain
+	chains    chainMemo
 	labelSets map[labelsKey]profile.LabelSet
 	wakeups   profile.MarkerType
 

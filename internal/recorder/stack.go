@@ -4,7 +4,6 @@ import (
 	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/recorder/code"
-	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -17,8 +16,10 @@ type stacks struct {
 	watchForC bool
 	warn      func(Warning)
 
-	state   unwind.State
-	scratch code.Stack
+	// The rest is scratch space.
+	state           unwind.State
+	scratch, bare   code.Stack
+	key, withCaller []uint64
 }
 
 // StackCounts says how many samples have a stack, and how many of those lack its root.
@@ -38,8 +39,8 @@ func (c *StackCounts) add(end unwind.End, n int64) {
 	}
 }
 
-// A knownChain is what a callchain has led to.
-type knownChain struct {
+// A foundStack is the stack of a sample in a segment.
+type foundStack struct {
 	stack profile.Stack
 	depth uint32
 	end   unwind.End
@@ -47,32 +48,25 @@ type knownChain struct {
 
 // intern returns the stack of a sample in a segment, and why it goes no further.
 func (st *stacks) intern(in *segment, proc *process, s *perfevent.Sample) (profile.Stack, unwind.End) {
-	found := st.lookUp(in, proc, s)
+	var found foundStack
+	switch {
+	case s.Foreign:
+		found.stack = in.stacker.ExtendStack(profile.Stack{}, frame.Label(in.InternString("[virtual machine]")))
+	case s.UserUnknown:
+		found = st.find(in, proc, s)
+	case len(s.Stack) == 0 && len(s.Registers) == 0:
+		found = st.byChain(in, proc, s)
+	default:
+		found = st.byProvenChain(in, proc, s)
+	}
 	in.addBytes(int(found.depth))
 	return found.stack, found.end
 }
 
-func (st *stacks) lookUp(in *segment, proc *process, s *perfevent.Sample) knownChain {
-	if s.Foreign {
-		return knownChain{stack: in.stacker.ExtendStack(profile.Stack{}, frame.Label(in.InternString("[virtual machine]")))}
-	}
-	find := func() knownChain {
-		st.unwind(&st.scratch, proc, s)
-		return knownChain{in.intern(&st.scratch), uint32(len(st.scratch.Places)), st.scratch.End}
-	}
-	if len(s.Stack) > 0 || len(s.Registers) > 0 || s.UserUnknown {
-		return find()
-	}
-	// The chain is all there is to such a sample, and most have been seen before.
-	version := 2 * proc.space.Version()
-	if s.Event.HasStacks() {
-		version++
-	}
-	row := in.chainRows.Node(tables.MemoQuery{Words: s.Chain, Version: version, Group: proc.serial}, func() (uint32, bool) {
-		in.chains = append(in.chains, find())
-		return uint32(len(in.chains) - 1), true
-	})
-	return in.chains[row]
+// find leaves the stack in st.scratch too.
+func (st *stacks) find(in *segment, proc *process, s *perfevent.Sample) foundStack {
+	st.unwind(&st.scratch, proc, s)
+	return foundStack{in.intern(&st.scratch), uint32(len(st.scratch.Places)), st.scratch.End}
 }
 
 func (st *stacks) unwind(into *code.Stack, proc *process, s *perfevent.Sample) {
@@ -94,13 +88,9 @@ func (st *stacks) unwind(into *code.Stack, proc *process, s *perfevent.Sample) {
 	}
 }
 
-// stackPointer returns 0 if a sample lacks it.
-func (st *stacks) stackPointer(s *perfevent.Sample) uint64 {
-	if st.arch == nil {
-		return 0
-	}
+// register returns one of a sample's by the unwinder's number, and whether it has it.
+func (st *stacks) register(s *perfevent.Sample, number int) (uint64, bool) {
 	var registers unwind.Registers
 	perfevent.SetRegisters(&registers, st.goarch, s.RegisterMask, s.Registers)
-	sp, _ := registers.Get(st.arch.SP)
-	return sp
+	return registers.Get(number)
 }

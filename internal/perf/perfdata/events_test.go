@@ -1,11 +1,18 @@
 package perfdata_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
+	"time"
 
+	"github.com/fxprof/fxprof/internal/perf/perfdata"
+	"github.com/fxprof/fxprof/internal/recorder"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
@@ -111,4 +118,33 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	testenv.Equal(t, "notes", topics(p), []string{
 		"Lost events: perf lost 7", "Throttling: the kernel paused", "Deferred stacks: 1 samples lack", "Hardware trace: the hardware trace",
 	})
+}
+
+// Records stay where they were read, so many rounds of many sizes must not overwrite one that still waits.
+func TestManyRoundsOfTwoCPUs(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var data, behind []byte
+	want := map[string]float64{}
+	for ms := uint64(1); ms < 60_000; ms++ {
+		leaf := 0x1000 + ms%7
+		want[fmt.Sprintf("[truncated];%#x", leaf)]++
+		next := record(9, 2, words(task, ms*1e6, 2, 1<<64-512, leaf), make([]byte, 8*random.IntN(30)))
+		if random.IntN(2) == 0 {
+			data = append(data, next...)
+		} else {
+			behind = append(behind, next...)
+		}
+		if random.IntN(3000) == 0 { // the second CPU was read too early to have these
+			data, behind = slices.Concat(data, endOfRound, behind), nil
+		}
+	}
+	data = append(data, behind...)
+	for name, r := range map[string]io.Reader{"at once": bytes.NewReader(slices.Concat(pipeStart, data)), "in parts": iotest.HalfReader(bytes.NewReader(slices.Concat(pipeStart, data)))} {
+		f, err := perfdata.OpenPipe(r)
+		testenv.Must(t, err)
+		result, err := recorder.Convert(f, time.Now(), recorder.Preferences{}, nil)
+		testenv.Must(t, err)
+		testenv.Equal(t, name, profiletest.Weights(result.Profile), want)
+		testenv.Equal(t, name+": gaps, which a sample out of order would leave", slices.Collect(profiletest.Threads(result.Profile)[0].Gaps()), nil)
+	}
 }

@@ -58,7 +58,7 @@ func OpenPipe(r io.Reader) (*File, error) {
 	if _, err := io.CopyN(io.Discard, r, pipeHeaderSize); err != nil {
 		return nil, cutShort(err)
 	}
-	f := &File{records: newSplitter(r), byID: map[uint64]*perfevent.Event{}}
+	f := &File{records: newSplitter(r, new(chunks)), byID: map[uint64]*perfevent.Event{}}
 	for {
 		record, err := f.records.next()
 		if err != nil && len(f.Events) == 0 {
@@ -104,7 +104,7 @@ func Open(r io.ReaderAt) (*File, error) {
 	if f.inDirectory {
 		return nil, errors.New("it is part of a directory, which is not read: record without --threads")
 	}
-	f.records = newSplitter(io.NewSectionReader(r, int64(data.offset), int64(data.size)))
+	f.records = newSplitter(io.NewSectionReader(r, int64(data.offset), int64(data.size)), new(chunks))
 	f.records.unfinished = f.size == 0
 	return f, nil
 }

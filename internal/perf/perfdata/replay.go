@@ -65,7 +65,7 @@ type Handler interface {
 // registers of the mask. If it fails, h has had all that came before the fault.
 func (f *File) Replay(h Handler, registers uint64) error {
 	f.decoder.Handler, f.decoder.Registers = h, registers
-	r := &replay{File: f, sorter: sorter{decoder: &f.decoder}}
+	r := &replay{File: f, sorter: sorter{decoder: &f.decoder, chunks: f.records.chunks}}
 	err := r.run()
 	if err == nil && f.records.offset < f.size {
 		err = ErrCutShort
@@ -111,12 +111,12 @@ func (r *replay) run() error {
 			return err
 		}
 		defer decoder.Close()
-		inner := newSplitter(decoder)
+		inner := newSplitter(decoder, r.records.chunks)
 		for err == nil {
 			var record []byte
 			record, err = inner.next()
 			if err == nil && le.Uint32(record) < firstOwnRecord {
-				err = r.sorter.add(record)
+				err = r.sorter.add(record, inner)
 			}
 		}
 		// perf never ends the stream, so the decoder's complaint about that means nothing.
@@ -150,7 +150,7 @@ func (r *replay) advance() {
 		}
 		switch kind := le.Uint32(record); {
 		case kind < firstOwnRecord:
-			r.err = r.sorter.add(record)
+			r.err = r.sorter.add(record, r.records)
 		case kind == recordEndOfRound:
 			r.err = r.sorter.endRound()
 		case kind == recordCompressed:

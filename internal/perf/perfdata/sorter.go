@@ -8,31 +8,34 @@ import (
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 )
 
-// maxRound bounds the memory for a producer that marks no rounds.
-const maxRound = 128 << 20
+// These bound the memory for a producer that marks no rounds.
+const maxRoundBytes, maxRoundRecords = 128 << 20, 1 << 20
 
-// A sorter puts records in the order of their times.
+// A sorter puts records in the order of their times. It leaves them in the chunks
+// that they were read into.
 //
 // In each round perf writes out one CPU's ring after another. What a later round
 // has can be no older than the end of the round before this one, so two rounds
 // are all that must be kept.
 type sorter struct {
-	decoder *perfevent.Decoder
-	rounds  [2][]byte // by the lowest bit of their number
-	round   uint32
-	pending []entry
-	latest  int64 // time so far
-	settled int64 // what latest was a round ago
+	decoder            *perfevent.Decoder
+	chunks             *chunks
+	pending            []entry
+	added, addedBefore uint64 // records so far, and before this round
+	latest             int64  // time so far
+	settled            int64  // what latest was a round ago
 }
 
-// An entry is a record that has been identified, and where it is kept.
+// An entry is a record that has been identified.
 type entry struct {
 	perfevent.Origin
-	event         *perfevent.Event
-	round, offset uint32
+	event  *perfevent.Event
+	record []byte
+	number uint64 // keeps records of one time in their order
 }
 
-func (s *sorter) add(record []byte) error {
+// add takes the latest record of a splitter.
+func (s *sorter) add(record []byte, from *splitter) error {
 	event, stamp, err := s.decoder.Identify(record)
 	if err != nil {
 		return err
@@ -40,14 +43,11 @@ func (s *sorter) add(record []byte) error {
 	if stamp.Time <= 0 { // perf made it up, to tell of what was there before
 		return s.decoder.DecodeAs(record, event, stamp)
 	}
-	kept := &s.rounds[s.round&1]
-	s.pending = append(s.pending, entry{stamp.Origin, event, s.round, uint32(len(*kept))})
+	from.keepChunk()
+	s.added++
+	s.pending = append(s.pending, entry{stamp.Origin, event, record, s.added})
 	s.latest = max(s.latest, stamp.Time)
-	if len(*kept)+len(record) > cap(*kept) {
-		*kept = slices.Grow(*kept, len(*kept)+len(record))
-	}
-	*kept = append(*kept, record...)
-	if len(*kept) > maxRound {
+	if len(s.chunks.kept)*chunkSize >= maxRoundBytes || s.added-s.addedBefore == maxRoundRecords {
 		return s.endRound()
 	}
 	return nil
@@ -55,8 +55,8 @@ func (s *sorter) add(record []byte) error {
 
 func (s *sorter) endRound() error {
 	err := s.release(s.settled)
-	s.round++
-	s.settled, s.rounds[s.round&1] = s.latest, s.rounds[s.round&1][:0]
+	s.settled, s.addedBefore = s.latest, s.added
+	s.chunks.endRound()
 	return err
 }
 
@@ -68,13 +68,12 @@ func (s *sorter) release(until int64) (err error) {
 		if a.Time != b.Time {
 			return cmp.Compare(a.Time, b.Time)
 		}
-		return cmp.Or(cmp.Compare(a.round, b.round), cmp.Compare(a.offset, b.offset))
+		return cmp.Compare(a.number, b.number)
 	})
 	n := 0
 	for ; n < len(s.pending) && s.pending[n].Time <= until; n++ {
 		e := &s.pending[n]
-		record := s.rounds[e.round&1][e.offset:]
-		failure := s.decoder.DecodeAs(record[:le.Uint16(record[6:])], e.event, perfevent.Stamp{Origin: e.Origin})
+		failure := s.decoder.DecodeAs(e.record, e.event, perfevent.Stamp{Origin: e.Origin})
 		if err == nil {
 			err = failure
 		}

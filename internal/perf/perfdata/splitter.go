@@ -10,14 +10,21 @@ const headerSize = 8
 // A splitter cuts a stream into records. It reads only when it has no whole record left.
 type splitter struct {
 	r          io.Reader
+	chunks     *chunks
 	buffer     []byte
+	inUse      bool // buffer holds records that have yet to be handled
 	start, end int
 	offset     int64 // of start in the stream
 	err        error
 	unfinished bool // the stream is known to lack its end
 }
 
-func newSplitter(r io.Reader) *splitter { return &splitter{r: r, buffer: make([]byte, 256<<10)} }
+func newSplitter(r io.Reader, c *chunks) *splitter {
+	return &splitter{r: r, chunks: c, buffer: make([]byte, chunkSize)}
+}
+
+// keepChunk keeps the latest record valid until the end of the next round.
+func (s *splitter) keepChunk() { s.inUse = true }
 
 // next returns a record that is valid until the next call, or io.EOF after the last.
 func (s *splitter) next() ([]byte, error) {
@@ -60,10 +67,21 @@ func (s *splitter) fill(n int) error {
 		} else if s.err != nil {
 			return cutShort(s.err)
 		}
-		s.start, s.end = 0, copy(s.buffer, s.buffer[s.start:s.end])
+		if s.start+n > len(s.buffer) {
+			s.makeRoom()
+		}
 		var read int
 		read, s.err = s.r.Read(s.buffer[s.end:])
 		s.end += read
 	}
 	return nil
+}
+
+// makeRoom moves the part of a record that has been read to the start of a chunk.
+func (s *splitter) makeRoom() {
+	part := s.buffer[s.start:s.end]
+	if s.inUse {
+		s.buffer, s.inUse = s.chunks.exchange(s.buffer), false
+	}
+	s.start, s.end = 0, copy(s.buffer, part)
 }

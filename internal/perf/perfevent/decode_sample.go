@@ -83,23 +83,33 @@ func words(f *bytescan.Scanner, n uint64) []byte { return f.Bytes(8 * min(n, max
 
 func (s *Sample) setChain(raw []byte) {
 	chain := slices.Grow(s.Chain[:0], len(raw)/8)[:len(raw)/8]
+	copyWords(chain, raw)
 	s.Chain, s.Kernel, s.User, s.deferred = chain, nil, nil, false
-	end := len(chain)
-	for i := end - 1; i >= 0; i-- {
-		word := le.Uint64(raw[8*i:])
-		chain[i] = word
-		if word < firstContext {
-			continue
+	for len(chain) > 0 {
+		context, rest := chain[0], chain[1:]
+		if context == contextUser { // it comes last, and may hold any rubbish that frame pointers have led to
+			s.User = rest
+			return
 		}
-		switch word {
-		case contextKernel:
-			s.Kernel = chain[i+1 : end]
-		case contextUser:
-			s.User = chain[i+1 : end]
-		case contextDeferred:
-			s.deferred = true
+		end := 0
+		for end < len(rest) && rest[end] < firstContext {
+			end++
 		}
-		end = i
+		if context == contextKernel {
+			s.Kernel = rest[:end]
+		}
+		s.deferred = s.deferred || context == contextDeferred
+		chain = rest[end:]
+	}
+}
+
+// copyWords takes four at a time, as it is a large part of reading a deep stack.
+func copyWords(to []uint64, from []byte) {
+	for ; len(to) >= 4 && len(from) >= 32; to, from = to[4:], from[32:] {
+		to[0], to[1], to[2], to[3] = le.Uint64(from), le.Uint64(from[8:]), le.Uint64(from[16:]), le.Uint64(from[24:])
+	}
+	for i := range to {
+		to[i] = le.Uint64(from[8*i:])
 	}
 }
 

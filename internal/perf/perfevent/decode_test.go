@@ -80,8 +80,8 @@ func TestASampleWithEveryField(t *testing.T) {
 	d.AddEvent(eventWith(sampleIdentifier|sampleTime, 0))
 	d.AddEvent(eventWith(1<<14-1|sampleIdentifier, groupWithIDs), 77)
 	testenv.Must(t, d.Decode(encode(recordSample,
-		77, 0xa, 5|6<<32, 123, 0, 77, 0, 0, 40, // identifier, ip, pid and tid, time, address, id, stream, cpu, period
-		2, 0, 0, 0, 0, 0, // two counts with their ids, after the time enabled
+		77, 0xa, 5|6<<32, 123, 0, 77, 0, 0, 1, // identifier, ip, pid and tid, time, address, id, stream, cpu, period
+		2, 0, 0, 77, 40, 77, // two counts with their ids, after the time enabled
 		5, contextKernel, 0xa, contextUser, 0xb, 0xc,
 		4,             // four raw bytes
 		1, 0, 0, 0, 0, // one branch, after the index
