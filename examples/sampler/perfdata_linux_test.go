@@ -41,12 +41,14 @@ func perfReport(t *testing.T, data string, piped bool) (tables []map[string]perf
 }
 
 func TestPerfDataEqualsPerfReport(t *testing.T) {
+	t.Parallel()
 	framed, frameless := compile(t, "split"), testenv.Compile(t, "gcc", "split", "-O2", "testdata/split.c")
 	for flags, program := range map[string]string{
 		"-g": framed, "-g -z": framed, "-g -o -": framed, "-g -z -o -": framed, "-g --buildid-mmap -k monotonic -d --sample-cpu": framed,
 		"-g -e task-clock -e page-faults --switch-events": framed, "--call-graph dwarf": frameless, "--call-graph dwarf -z -m 16": frameless,
 	} {
 		t.Run(flags, func(t *testing.T) {
+			t.Parallel()
 			data := testenv.PerfRecordWith(t, flags, program, "200")
 			parts, tables := command(t, sampler, "report", "--json", data).expect(0).parts(), perfReport(t, data, strings.Contains(flags, "-o -"))
 			if len(parts) != len(tables) {
@@ -100,8 +102,34 @@ func TestPerfDataEqualsPerfReport(t *testing.T) {
 	}
 }
 
+// Periods may be fixed, varied, or read with another event's samples.
+func TestPerfDataWeighsEventsAsPerfDoes(t *testing.T) {
+	t.Parallel()
+	for _, flags := range []string{"-e page-faults/period=3/", "-e page-faults/freq=500/", "-e {cpu-clock,page-faults}:S -F 5000"} {
+		data := testenv.PerfRecordWith(t, flags, testenv.Tool(t, "dd"), "if=/dev/zero", "of=/dev/null", "bs=20M", "count=2")
+		var want float64
+		for line := range strings.Lines(testenv.Run(t, "perf", "script", "-F", "period,event", "-i", data)) {
+			if fields := strings.Fields(line); strings.HasPrefix(fields[1], "page-faults") {
+				period, _ := strconv.ParseFloat(fields[0], 64)
+				want += period
+			}
+		}
+		p := convert(t, data).expect(0).file(converted)
+		var got float64
+		for _, g := range p.SampleGroups() {
+			if strings.HasPrefix(g.Name, "page-faults") {
+				got += matching(profiletest.Weights(p, g.Threads...), "")
+			}
+		}
+		if got != want || want < 30 {
+			t.Errorf("%s: %v page faults, and perf has %v", flags, got, want)
+		}
+	}
+}
+
 // perf writes out one CPU after another, so what a cut leaves depends on where the program ran.
 func TestPerfDataThatIsCut(t *testing.T) {
+	t.Parallel()
 	needTwoCPUs(t)
 	hop := func(function string) string { return compile(t, "hop", "-no-pie", "-DFUNCTION="+function) }
 	parent, child := hop("in_parent"), hop("in_child")
@@ -125,6 +153,7 @@ func TestPerfDataThatIsCut(t *testing.T) {
 }
 
 func TestPerfDataThatIsOutdated(t *testing.T) {
+	t.Parallel()
 	program := compile(t, "split")
 	for _, flags := range []string{"-g", "-g -o -"} {
 		data := testenv.PerfRecordWith(t, flags, program, "400")
@@ -148,6 +177,7 @@ func TestPerfDataThatIsOutdated(t *testing.T) {
 }
 
 func TestPerfDataWithOnlyFramePointers(t *testing.T) {
+	t.Parallel()
 	needKernelNames(t)
 	withRegisters := testenv.PerfRecordWith(t, "-g --user-regs", compile(t, "stacks"), "leaf")
 	nearlyAll(t, profiletest.Weights(convert(t, withRegisters).expect(0).file(converted)), "leaf$", ";main;(calls_leaf;)?leaf$|calls_leaf$")
@@ -157,6 +187,7 @@ func TestPerfDataWithOnlyFramePointers(t *testing.T) {
 }
 
 func TestLanguagesUnderOneShell(t *testing.T) {
+	t.Parallel()
 	const loop = "int main() { for (volatile long i = 0; i < 100000000; i = i + 1) {} "
 	source := func(text string) string { return profiletest.Save(t, []byte(text)) }
 	want := map[string]string{}
