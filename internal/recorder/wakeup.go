@@ -41,7 +41,7 @@ func (b *Builder) wake(s *perfevent.Sample) {
 func (b *Builder) markWakeup(woken *thread, t time.Duration, s *perfevent.Sample) {
 	track, segment := b.timeline.track(woken, b.measures.timer), b.store.current
 	start := min(max(woken.wait.start, b.store.sampledSince()), t)
-	marker := profile.Marker{Name: "Wait", Timing: profile.Interval(start, t), Type: segment.wakeupType()}
+	marker := profile.Marker{Name: wakeupSchema.Name, Timing: profile.Interval(start, t), Type: segment.wakeupType()}
 	name := "a thread that is not recorded"
 	if waker := b.tasks.running(s.PID, s.TID); waker != nil {
 		name = waker.name
