@@ -91,9 +91,8 @@ func (c *Catalog) try(f *file, from candidate, m *perfevent.Mmap) error {
 	search := f.search
 	search.Root = from.root
 	var root *directory
-	if c.options.Host.isInTheWay(content, from, m.PID) {
-		c.copyIfSmall(content)
-	} else {
+	isInTheWay := c.options.Host.isInTheWay(content, from, m.PID)
+	if !isInTheWay {
 		root = c.hold(from.root)
 	}
 	if root != nil {
@@ -116,7 +115,9 @@ func (c *Catalog) try(f *file, from candidate, m *perfevent.Mmap) error {
 	}
 	f.adopt(binary)
 	f.content, f.root, f.search = content, root, search
-	c.copiedBytes += content.copiedBytes()
+	if isInTheWay {
+		c.copyIfSmall(content)
+	}
 	content.spareDescriptor()
 	return nil
 }
@@ -126,6 +127,7 @@ func (c *Catalog) copyIfSmall(content *diskFile) {
 	const largestCopy, allCopies = 16 << 20, 64 << 20
 	if size := content.opened.Size(); size <= largestCopy && c.copiedBytes+size <= allCopies {
 		content.copyAndClose()
+		c.copiedBytes += content.copiedBytes()
 	}
 }
 

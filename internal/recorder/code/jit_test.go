@@ -210,3 +210,17 @@ func FuzzNamesFromADump(f *testing.F) {
 		profiletest.JSON(t, s.profile)
 	})
 }
+
+func TestManyMissingLibrariesGiveFewWarnings(t *testing.T) {
+	var files []string
+	for i := range 100 {
+		files = append(files, fmt.Sprintf("/no/plugin%d.so", i))
+	}
+	s := newScene(t, monotonic, nil, files...)
+	for i := range files {
+		s.sample(1, uint64(i+2)<<32)
+	}
+	s.stacks()
+	testenv.Equal(t, "warnings", len(s.warnings), 11)
+	testenv.ErrorHas(t, s.warnings[10], "plugin10.so", "89 more libraries")
+}

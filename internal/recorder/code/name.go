@@ -2,6 +2,7 @@ package code
 
 import (
 	"cmp"
+	"fmt"
 	"sync"
 
 	"github.com/fxprof/fxprof/library"
@@ -43,8 +44,8 @@ func (c *Catalog) NameInPlace(p *profile.Profile, modules []*Module, epoch int64
 		if l.histories != nil {
 			withHistories[l.handle] = l
 		}
-		c.report(l)
 	}
+	c.report(lookups)
 	if len(withHistories) == 0 {
 		return false
 	}
@@ -62,7 +63,8 @@ func (c *Catalog) Improve(p *profile.Profile) (found, notFound int) {
 	for _, l := range nameAll(p, profile.SymbolicateOptions{}, func(*lookup) {}) {
 		unnamed[l.handle] = len(l.addresses)
 	}
-	for _, l := range nameAll(p, profile.SymbolicateOptions{Improve: true}, c.nameByID) {
+	lookups := nameAll(p, profile.SymbolicateOptions{Improve: true}, c.nameByID)
+	for _, l := range lookups {
 		if l.opened {
 			found += unnamed[l.handle]
 		} else {
@@ -71,8 +73,8 @@ func (c *Catalog) Improve(p *profile.Profile) (found, notFound int) {
 		if !l.opened && unnamed[l.handle] == 0 {
 			l.err = nil // Nothing is missing.
 		}
-		c.report(l)
 	}
+	c.report(lookups)
 	return found, notFound
 }
 
@@ -107,13 +109,25 @@ func nameAll(p *profile.Profile, options profile.SymbolicateOptions, find func(*
 	return lookups
 }
 
-func (c *Catalog) report(l *lookup) {
-	if c.options.Explain != nil {
+// report warns of only the first few libraries, as thousands of plugins may have one fault.
+func (c *Catalog) report(lookups []*lookup) {
+	const most = 10
+	var failed []*lookup
+	for _, l := range lookups {
 		for _, a := range l.tried {
-			c.options.Explain(l.library.Name + ": " + a.String())
+			if c.options.Explain != nil {
+				c.options.Explain(l.library.Name + ": " + a.String())
+			}
+		}
+		if l.err != nil {
+			failed = append(failed, l)
 		}
 	}
-	if l.err != nil {
+	for i, l := range failed {
+		if i == most && len(failed) > most+1 {
+			c.warn(MissingNames, l.library.Name, fmt.Errorf("%w; %d more libraries lack names too", l.err, len(failed)-most-1))
+			return
+		}
 		c.warn(MissingNames, l.library.Name, l.err)
 	}
 }
