@@ -9,11 +9,15 @@ import (
 	"github.com/fxprof/fxprof/profile"
 )
 
-// A history is what has been at one address of code that comes and goes, by time.
+// A history is what has been at one address of the kernel, by time.
 // Before its first entry, nothing is known.
 type history []occupant
 
-const dawn, doom = math.MinInt64, math.MaxInt64
+const (
+	dawn, doom = math.MinInt64, math.MaxInt64
+	// whenever is the time of a sample that has none. An address then has a function only if it has had no other.
+	whenever = dawn
+)
 
 // An occupant is what is at an address from a time on.
 type occupant struct {
@@ -42,6 +46,9 @@ func (p period) and(q period) period { return period{max(p.from, q.from), min(p.
 
 // at returns the function at a time, and for how long it was there.
 func (h history) at(t int64) (*function, period) {
+	if t == whenever {
+		return h.only(), always
+	}
 	next := sort.Search(len(h), func(i int) bool { return h[i].from > t })
 	var f *function
 	during := always
@@ -54,16 +61,15 @@ func (h history) at(t int64) (*function, period) {
 	return f, during
 }
 
-// only returns the function that is there whenever any is. If there have been
-// several, it returns nil and false.
-func (h history) only() (f *function, ok bool) {
+// only returns the function that is there whenever any is, or nil if there have been several.
+func (h history) only() (f *function) {
 	for _, o := range h {
 		if f != nil && o.function != nil && o.function.name() != f.name() {
-			return nil, false
+			return nil
 		}
 		f = cmp.Or(f, o.function)
 	}
-	return f, true
+	return f
 }
 
 // then returns the history that goes on with an occupant. One that is listed late

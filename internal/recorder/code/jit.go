@@ -147,15 +147,11 @@ func (r *jitRegion) place(m *Module, rel uint32) Place {
 }
 
 func (r *jitRegion) name(l *lookup) {
-	addresses := r.absolute(l.addresses)
-	names := r.jit.names(addresses)
+	names := r.jit.names(r.absolute(l.addresses))
 	l.tried, l.err, l.listed = names.tried, names.err, names.found
 	l.home = &r.home
 	r.jit.mu.Lock()
 	l.program = r.jit.program
 	r.jit.mu.Unlock()
-	l.histories = make([]history, len(addresses))
-	for i, address := range addresses {
-		l.histories[i] = names.histories[address]
-	}
+	l.at = func(rel uint32, t int64) (*function, period) { return names.at(r.base+uint64(rel), t) }
 }

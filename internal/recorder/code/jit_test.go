@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,6 @@ import (
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/profile"
-	"github.com/fxprof/fxprof/symtab"
 )
 
 // A scene is a made-up recording of a process that has anonymous code below 4 GiB.
@@ -142,6 +142,21 @@ func TestTiersAreOneFunctionInTheViewer(t *testing.T) {
 	testenv.Equal(t, "categories", view.Categories(0), map[string]float64{"JIT": 7, "JIT/Interpreter": 1, "JIT/Baseline": 2, "JIT/Turbofan": 4})
 }
 
+func TestANamedFrameKeepsTheCategoryOfAWait(t *testing.T) {
+	s := newScene(t, monotonic, dumptest.New().Load(1, 1, 0x1000, "JS:*hot", sixteenBytes))
+	var stack Stack
+	s.Walk(&stack, 1, &unwind.State{Chain: []uint64{0x1000}}, nil)
+	blocked := s.profile.InternCategory("Blocked", profile.LightBlue)
+	leaf := s.frames.Append(nil, &stack)[1].WithCategory(blocked)
+	s.thread.AddSample(0, s.thread.Process().ExtendStack(profile.Stack{}, leaf), 0)
+	s.catalog.NameInPlace(s.profile, s.frames.Modules(), 1)
+	for sample := range s.thread.Samples() {
+		if got := s.profile.DescribeStack(sample.Stack)[0]; got.Function != "hot" || got.Category != blocked {
+			t.Errorf("the frame is %+v", got)
+		}
+	}
+}
+
 func TestNamesOfRuntimes(t *testing.T) {
 	for listed, want := range map[string][3]string{ // function, tier and file
 		"JS:+'work file:///app/a.mjs:7:33":                {"work file:///app/a.mjs:7:33", "Maglev", "/app/a.mjs"},
@@ -152,7 +167,7 @@ func TestNamesOfRuntimes(t *testing.T) {
 		"_ZN3jit3runEv":                                   {"jit::run()", "", ""},
 		"Builtin:ArrayMap":                                {"Builtin:ArrayMap", "", ""},
 	} {
-		f := jitFunction(symtab.Symbol{Name: listed}, 0)
+		f := jitFunction(listed)
 		testenv.Equal(t, listed, [3]string{f.frame.Function, f.tier, f.frame.File}, want)
 	}
 }
@@ -193,6 +208,44 @@ func TestAdviceNamesTheFlagOfTheRuntime(t *testing.T) {
 			t.Fatalf("for %s, the warnings are %v", files, s.warnings)
 		}
 		testenv.ErrorHas(t, s.warnings[0], filepath.Base(strings.Fields(files)[0]), want)
+	}
+}
+
+func TestPrecompiledDotNETCodeHasItsOwnAdvice(t *testing.T) {
+	s := newScene(t, monotonic, nil, "/no/libcoreclr.so", "/no/System.dll")
+	s.sample(1, 3<<32)
+	s.stacks()
+	testenv.ErrorHas(t, s.warnings[0], "System.dll", "DOTNET_ReadyToRun=0")
+}
+
+// refilledBuffer is a recording of a compiler that fills the same 4 KiB for each query,
+// and of a sample of each query at an address of its own.
+func refilledBuffer(t testing.TB, queries int) *scene {
+	dump, code := dumptest.New(), make([]byte, 4096)
+	for i := range queries {
+		dump = append(dump, dumptest.Dump{}.Load(int64(i+1), uint64(i), 0x1000, fmt.Sprint("query", i), code)...)
+	}
+	s := newScene(t, monotonic, dump)
+	for i := range queries {
+		s.sample(int64(i+1), uint64(0x1000+i%len(code)))
+	}
+	return s
+}
+
+func TestABufferThatIsFilledAgainAndAgain(t *testing.T) {
+	s := refilledBuffer(t, 4000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	stacks := s.stacks()
+	runtime.ReadMemStats(&after)
+	for i, stack := range stacks {
+		if stack != fmt.Sprint("query", i) {
+			t.Fatalf("sample %d is in %s", i, stack)
+		}
+	}
+	// Even a pointer for each query at each address would take 128 MB.
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 50<<20 {
+		t.Errorf("naming allocated %d MiB", allocated>>20)
 	}
 }
 

@@ -13,10 +13,14 @@ import (
 
 // A listing is what a process's jitdump and perf map say about some addresses.
 type listing struct {
-	histories map[uint64]history
-	found     bool // there is a dump or a map
-	tried     []attempt
-	err       error
+	dumped   dumpedCode
+	mapped   map[uint64]*function // by the perf map
+	parent   *listing             // or nil
+	forkedAt int64
+
+	found bool // there is a dump or a map
+	tried []attempt
+	err   error
 }
 
 // names takes sorted addresses.
@@ -38,28 +42,46 @@ func (j *jit) keptNames() *listing {
 	return kept()
 }
 
-// list reads the process's lists. The dump has times, so it comes before the map.
-// What neither has may have been inherited.
+// at returns the function at an address and a time, or nil, and a period in which that
+// holds. The dump has times, so it comes before the map. What neither has may be inherited.
+func (names *listing) at(address uint64, t int64) (*function, period) {
+	latest, during := names.dumped.at(address, t)
+	if latest != nil {
+		return latest.functionAt(address), during
+	}
+	f := names.mapped[address]
+	if f == nil && names.parent != nil {
+		f, _ = names.parent.at(address, cmp.Or(names.forkedAt, whenever))
+	}
+	return f, during
+}
+
+// list reads the lists of the process and of its ancestors.
 func (j *jit) list(addresses []uint64) *listing {
-	names := &listing{histories: map[uint64]history{}}
+	names := &listing{mapped: map[uint64]*function{}, forkedAt: j.forkedAt}
 	j.mu.Lock()
 	dump := j.dump
 	j.mu.Unlock()
 	if dump != nil {
 		names.found = true
-		names.err = dump.list(addresses, names.histories)
+		names.dumped, names.err = dump.read(addresses)
 		names.tried = append(names.tried, attempt{dump.path, names.err})
 	}
 	names.addPerfMap(j, addresses)
 	if j.parent != nil {
-		names.inherit(j.parent.list(addresses), j.forkedAt)
+		names.parent = j.parent.list(addresses)
+		names.found, names.err = names.found || names.parent.found, cmp.Or(names.err, names.parent.err)
+		names.tried = append(names.tried, names.parent.tried...)
 	}
 	return names
 }
 
 // addPerfMap keeps no error: most programs write no map, and a stray line costs little.
 func (names *listing) addPerfMap(j *jit, addresses []uint64) {
-	missing := slices.DeleteFunc(slices.Clone(addresses), func(address uint64) bool { return names.histories[address] != nil })
+	missing := slices.DeleteFunc(slices.Clone(addresses), func(address uint64) bool {
+		dumped, _ := names.dumped.at(address, doom-1)
+		return dumped != nil
+	})
 	if len(missing) == 0 {
 		return
 	}
@@ -70,21 +92,10 @@ func (names *listing) addPerfMap(j *jit, addresses []uint64) {
 	}
 	names.found = true
 	for _, address := range missing {
-		answers, _ := perfMap.Resolver(address &^ (regionSize - 1)).Resolve([]uint32{uint32(address % regionSize)}) // it never fails
-		if symbol := answers[0].Symbol; symbol.Name != "" {
-			f := jitFunction(symbol, address)
-			names.histories[address] = history{{dawn, &f}}
-		}
-	}
-}
-
-// inherit starts each history with what the parent had at the time of the fork.
-func (names *listing) inherit(parent *listing, forkedAt int64) {
-	names.found, names.err = names.found || parent.found, cmp.Or(names.err, parent.err)
-	names.tried = append(names.tried, parent.tried...)
-	for address, h := range parent.histories {
-		if f, _ := h.at(forkedAt); f != nil {
-			names.histories[address] = append(history{{dawn, f}}, names.histories[address]...)
+		base := address &^ (regionSize - 1)
+		answers, _ := perfMap.Resolver(base).Resolve([]uint32{uint32(address - base)}) // It never fails.
+		if s := answers[0].Symbol; s.Name != "" {
+			names.mapped[address] = jitFunction(s.Name).placed(base+uint64(s.Address), uint64(s.Size), address)
 		}
 	}
 }

@@ -104,18 +104,18 @@ func (k *liveKernel) notice(address uint64) {
 }
 
 // histories takes absolute addresses.
-func (k *liveKernel) histories(addresses []uint64) ([]history, error) {
+func (k *liveKernel) histories(addresses []uint64) (map[uint64]history, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.running.Image() == nil || k.sampled.Load() && !k.isUnchanged(addresses) {
 		k.read()
 	}
-	histories := make([]history, len(addresses))
-	for i, address := range addresses {
+	histories := make(map[uint64]history, len(addresses))
+	for _, address := range addresses {
 		if image := k.running.Image(); image != nil && image.Has(address) {
-			histories[i] = history{{dawn, findIn(image, address).function}}
+			histories[address] = history{{dawn, findIn(image, address).function}}
 		} else {
-			histories[i] = k.readings.history(address)
+			histories[address] = k.readings.history(address)
 		}
 	}
 	return histories, k.err
@@ -146,7 +146,9 @@ func (r *kernelRegion) place(m *Module, rel uint32) Place {
 }
 
 func (r *kernelRegion) name(l *lookup) {
-	l.histories, l.err = r.kernel.histories(r.absolute(l.addresses))
+	histories, err := r.kernel.histories(r.absolute(l.addresses))
+	l.at = func(rel uint32, t int64) (*function, period) { return histories[r.base+uint64(rel)].at(t) }
+	l.err = err
 }
 
 func (r *kernelRegion) functionAt(rel uint32) string {

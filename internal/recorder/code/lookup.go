@@ -24,11 +24,12 @@ type lookup struct {
 	tried   []attempt
 	err     error // why names are missing
 
-	// Code that comes and goes has a history for each address in place of an answer.
-	histories []history
-	home      *library.LibraryInfo // for the frames of functions that have no library
-	program   program              // that made the JIT code
-	listed    bool                 // it has a jitdump or a perf map
+	// Code that comes and goes has no answers. at returns the function at one of the
+	// addresses at a time, or nil, and a period in which that holds.
+	at      func(rel uint32, t int64) (*function, period)
+	home    *library.LibraryInfo // for the frames of functions that have no library
+	program program              // that made the JIT code
+	listed  bool                 // it has a jitdump or a perf map
 }
 
 func newLookup(info library.LibraryInfo, addresses []uint32) *lookup {

@@ -39,17 +39,17 @@ func (c *Catalog) NameInPlace(p *profile.Profile, modules []*Module, epoch int64
 			c.nameByID(l)
 		}
 	})
-	withHistories := map[library.Handle]*lookup{}
+	changing := map[library.Handle]*lookup{}
 	for _, l := range lookups {
-		if l.histories != nil {
-			withHistories[l.handle] = l
+		if l.at != nil {
+			changing[l.handle] = l
 		}
 	}
 	c.report(lookups)
-	if len(withHistories) == 0 {
+	if len(changing) == 0 {
 		return false
 	}
-	r := newRestacker(p, epoch, withHistories)
+	r := newRestacker(p, epoch, changing)
 	r.run()
 	c.adviseOnJIT(lookups, r.unnamed, r.samples)
 	return r.changed

@@ -2,7 +2,6 @@ package code
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
@@ -16,7 +15,7 @@ import (
 type restacker struct {
 	profile *profile.Profile
 	epoch   int64
-	lookups map[library.Handle]*lookup // those with histories
+	lookups map[library.Handle]*lookup // of the code that comes and goes
 
 	// Samples come in order of time, so the latest translation mostly holds still.
 	stacks  map[profile.Stack]translated[profile.Stack]
@@ -43,7 +42,7 @@ func newRestacker(p *profile.Profile, epoch int64, lookups map[library.Handle]*l
 func (r *restacker) run() {
 	for th := range r.profile.Threads() {
 		th.ReplaceStacks(func(t time.Duration, s profile.Stack) profile.Stack {
-			named := r.stack(th.Process(), s, r.epoch+int64(t))
+			named := r.stack(th.Process(), s, r.onTheClock(t))
 			r.samples++
 			if named.unnamed != nil {
 				r.unnamed[named.unnamed]++
@@ -51,6 +50,13 @@ func (r *restacker) run() {
 			return named.value
 		})
 	}
+}
+
+func (r *restacker) onTheClock(t time.Duration) int64 {
+	if r.epoch == 0 {
+		return whenever
+	}
+	return r.epoch + int64(t)
 }
 
 func (r *restacker) stack(proc *profile.Process, s profile.Stack, t int64) translated[profile.Stack] {
@@ -86,32 +92,23 @@ func (r *restacker) frame(f frame.Frame, t int64) translated[frame.Frame] {
 	old := r.profile.DescribeFrame(f)[0]
 	if l := r.lookups[old.Library]; l != nil && !old.HasName() {
 		var named *function
-		if i, ok := slices.BinarySearch(l.addresses, old.Address); ok {
-			named, known.during = r.functionAt(l.histories[i], t)
-		}
+		named, known.during = l.at(old.Address, t)
 		if named == nil {
 			known.unnamed = l
 		} else {
-			known.value, r.changed = r.intern(named, l), true
+			known.value, r.changed = r.intern(named, l, old.Category), true
 		}
 	}
 	r.frames[f] = known
 	return known
 }
 
-func (r *restacker) functionAt(h history, t int64) (*function, period) {
-	if r.epoch == 0 {
-		only, _ := h.only()
-		return only, always
-	}
-	return h.at(t)
-}
-
-func (r *restacker) intern(named *function, from *lookup) frame.Frame {
+// intern keeps a category that was given to the frame, such as that of a wait.
+func (r *restacker) intern(named *function, from *lookup, given profile.Category) frame.Frame {
 	info := named.frame
 	info.Library = internLibrary(r.profile, *cmp.Or(named.library, from.home), from.kind)
-	info.Category = category(r.profile, from.kind)
-	if named.tier != "" {
+	info.Category = given
+	if named.tier != "" && given == category(r.profile, from.kind) {
 		info.Category = r.profile.InternSubcategory(info.Category, named.tier)
 	}
 	return r.profile.InternFrame(info)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,19 +14,27 @@ import (
 	"github.com/fxprof/fxprof/symtab"
 )
 
-// jitFunction returns the frame at an address of a function that a compiler has
-// listed. It takes the tier out of the name, so that the tiers are one function.
-func jitFunction(symbol symtab.Symbol, address uint64) function {
-	symbol.Name = strings.ToValidUTF8(strings.Clone(symbol.Name), "\uFFFD")
-	f := function{frame: profile.FrameInfo{Function: symtab.Demangle(symbol.Name), Address: uint32(address % regionSize), Symbol: symbol}}
-	if parts := v8Name().FindStringSubmatch(symbol.Name); parts != nil {
+// jitFunction returns a function that a compiler has listed, as yet without an address.
+// It takes the tier out of the name, so that the tiers are one function.
+func jitFunction(name string) *function {
+	name = strings.ToValidUTF8(strings.Clone(name), "\uFFFD")
+	f := &function{frame: profile.FrameInfo{Function: symtab.Demangle(name), Symbol: symtab.Symbol{Name: name}}}
+	if parts := v8Name().FindStringSubmatch(name); parts != nil {
 		f.describeV8(parts[1], parts[2])
-	} else if parts := dotnetName().FindStringSubmatch(symbol.Name); parts != nil {
+	} else if parts := dotnetName().FindStringSubmatch(name); parts != nil {
 		f.frame.Function, f.tier = parts[1], parts[2]
-	} else if parts := pythonName().FindStringSubmatch(symbol.Name); parts != nil {
+	} else if parts := pythonName().FindStringSubmatch(name); parts != nil {
 		f.frame.File, f.frame.JS = parts[1], true
 	}
 	return f
+}
+
+// placed returns a copy of a JIT function that lies in a range, for the frame at an address in that.
+func (f function) placed(start, size, address uint64) *function {
+	base := address &^ (regionSize - 1)
+	first := max(start, base)
+	f.frame.Address, f.frame.Symbol.Address, f.frame.Symbol.Size = uint32(address-base), uint32(first-base), uint32(min(start+size-first, regionSize))
+	return &f
 }
 
 // These are compiled when they are first needed, as most programs have no JIT code.
@@ -69,6 +78,7 @@ type program struct {
 
 const (
 	nodeAdvice   = "run Node with --perf-prof or --perf-basic-prof"
+	dotnetAdvice = "run .NET with DOTNET_PerfMapEnabled=1 in its environment"
 	pythonAdvice = "run Python with -X perf_jit or -X perf"
 )
 
@@ -79,11 +89,19 @@ var runtimes = []struct{ file, advice string }{
 	{"libjvm.so", `run Java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run "jcmd PID Compiler.perfmap" before the recording ends`},
 	{"python", pythonAdvice},
 	{"libpython", pythonAdvice},
-	{"libcoreclr.so", "run .NET with DOTNET_PerfMapEnabled=1 in its environment"},
+	{"libcoreclr.so", dotnetAdvice},
 }
 
-// noteProgram takes the name of each file that the process maps.
-func (s *Space) noteProgram(fileName string) {
+var errPrecompiled = errors.New("it is precompiled .NET code, which has none; with DOTNET_ReadyToRun=0 in its environment, .NET compiles and lists that too")
+
+// noteProgram takes each file that the process maps.
+func (s *Space) noteProgram(f *file) {
+	fileName := path.Base(f.id.path)
+	if s.program.advice == dotnetAdvice && strings.HasSuffix(fileName, ".dll") && f.binary == nil {
+		f.mu.Lock()
+		f.err = errPrecompiled
+		f.mu.Unlock()
+	}
 	s.program.name = cmp.Or(s.program.name, fileName)
 	for _, r := range runtimes {
 		if strings.HasPrefix(fileName, r.file) && s.program.advice == "" {

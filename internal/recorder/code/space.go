@@ -117,7 +117,7 @@ func (s *Space) Map(m *perfevent.Mmap) (name string) {
 	if s.executable.file == nil && filePath != vdsoName {
 		s.setExecutable(p.wholeCode())
 	}
-	s.noteProgram(path.Base(filePath))
+	s.noteProgram(f)
 	return path.Base(filePath)
 }
 
