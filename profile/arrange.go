@@ -56,6 +56,7 @@ const (
 type load struct {
 	weight   float64 // the sum of the magnitudes
 	repeats  float64 // rows that it takes to write each with a weight of 1; infinite if none will do
+	weighted bool    // whether any weight is not 1
 	hasSpans bool
 }
 
@@ -70,8 +71,9 @@ func (l *trackLayout) measure(th *Thread) load {
 	}
 	for r := range th.orderedRows() {
 		m.weight += math.Abs(r.weight)
+		m.weighted = m.weighted || r.weight != 1
 		switch {
-		case r.kind == spanEndRow:
+		case r.isWeightless():
 		case r.weight >= 1 && r.weight == math.Trunc(r.weight):
 			m.repeats += r.weight - 1
 		default:
@@ -84,6 +86,7 @@ func (l *trackLayout) measure(th *Thread) load {
 func totalLoad(tracks []*track) (total load) {
 	for _, t := range tracks {
 		total.weight, total.repeats = total.weight+t.weight, total.repeats+t.repeats
+		total.weighted = total.weighted || t.weighted
 	}
 	return total
 }
@@ -129,7 +132,7 @@ func (l *trackLayout) arrange(options ArrangeOptions) {
 	}
 	selected := l.selectTracks(busy, idle, maxVisibleRows-askedRows.rows, options)
 	for _, t := range selected {
-		t.shown, t.repeated = Selected, len(selected) > 1 && t.repeats > 0
+		t.shown, t.repeated = Selected, t.weighted && (len(selected) > 1 || t.repeats == 0)
 	}
 	if share := totalLoad(selected).weight / totalLoad(busy).weight; share < openingShare {
 		l.remark = fmt.Sprintf("the tracks that are selected at first hold %.0f%% of the samples' weight, and the rest is on other tracks", math.Floor(100*share))

@@ -108,6 +108,7 @@ func TestArrangeOpensOnTheWhole(t *testing.T) {
 				th.AddWeightedSample(time.Duration(k)*ms, f.stack("run;work"), 0, weight)
 			}
 			th.AddGap(20 * ms)
+			th.AddWeightedSample(30*ms, profile.Stack{}, ms, 0) // which only carries CPU time
 		}
 	}
 	withCounters := parallelBuild(300, 5)
@@ -133,7 +134,7 @@ func TestArrangeOpensOnTheWhole(t *testing.T) {
 			c.Arrange(profile.ArrangeOptions{})
 			file := profiletest.JSON(t, c.Profile)
 			got := openingOf(t, file)
-			if got.total != before.total || got.selected < 0.95*got.total || got.rows > 40 || got.tracks > c.maxTracks || !got.busiestFirst {
+			if got.total != before.total || got.selected < 0.95*got.total || got.rows > 40 || got.tracks > c.maxTracks || got.tracks < min(c.maxTracks, 4) || !got.busiestFirst {
 				t.Errorf("it opens on %+v, and had a weight of %v", got, before.total)
 			}
 			sameDump(t, "what Read gives", mustRead(t, file), c.Profile)
@@ -158,6 +159,9 @@ func TestArrangeSelectsOneType(t *testing.T) {
 	for i, th := range profiletest.Threads(f.Profile) {
 		testenv.Equal(t, "visibility", th.Visibility(), []profile.Visibility{profile.Visible, profile.Selected}[i%2])
 	}
+	file := profiletest.JSON(t, f.Profile)
+	testenv.Equal(t, "whether a track names its type", bytes.Contains(file, []byte(`"name":"worker (switches)","processName":"app (faults)"`)), true)
+	sameDump(t, "what Read gives", mustRead(t, file), f.Profile)
 }
 
 func TestSpansOpenOnTheBusiestAndSaySo(t *testing.T) {

@@ -159,7 +159,7 @@ func (g *generator) step() {
 		timing := pick(g, profile.Interval(g.now, g.now+3), profile.IntervalStart(g.now), profile.IntervalEnd(g.now))
 		th.AddMarker(profile.Marker{Name: g.text(), Timing: timing, Type: g.kind, Stack: g.stack(), Category: pick(g, g.categories...)}, values...)
 	case 19:
-		th.AddWeightedSample(g.time(), g.stack(), 0, g.NormFloat64())
+		th.AddWeightedSample(g.time(), g.stack(), 0, pick(g, 0, g.NormFloat64()))
 	case 20:
 		th.AddIdleSample(g.time())
 	case 21:

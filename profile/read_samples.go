@@ -102,6 +102,9 @@ func (s *rowSink) add(r sampleRow) {
 		s.span = r
 	default:
 		s.flush()
+		if r.kind == weightlessRow {
+			r.weight = 0
+		}
 		s.sample, s.hasSample = r, true
 	}
 }

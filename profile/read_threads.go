@@ -129,6 +129,7 @@ func parseID(id processed.ID) int {
 }
 
 func (l *loader) addThread(raw *processed.Thread) *Thread {
+	raw.Name = strings.TrimSuffix(raw.Name, raw.Facts.Suffix)
 	proc := l.processes[raw.PID]
 	first := proc == nil
 	if first {
@@ -136,7 +137,7 @@ func (l *loader) addThread(raw *processed.Thread) *Thread {
 		l.processes[raw.PID] = proc
 	}
 	if raw.ProcessName != nil && (first || raw.IsMain) {
-		proc.name = *raw.ProcessName
+		proc.name = strings.TrimSuffix(*raw.ProcessName, raw.Facts.ProcessSuffix)
 	}
 	if raw.ProcessEnd != nil && first {
 		proc.SetEnd(time.Duration(*raw.ProcessEnd))

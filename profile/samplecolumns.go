@@ -19,6 +19,8 @@ type sampleRow struct {
 	length time.Duration // of a spanRow
 }
 
+func (r sampleRow) isWeightless() bool { return r.weight == 0 && r.node == 0 }
+
 // A rowKind says what a row stands for. Files have these numbers.
 type rowKind uint8
 
@@ -27,7 +29,8 @@ const (
 	spanRow            // a stretch of time in which one span is innermost
 	spanEndRow         // the start of a stretch without a span
 	gapRow
-	repeatRow // adds its weight to the sample before it
+	repeatRow     // adds its weight to the sample before it
+	weightlessRow // a sample of weight 0 without a stack, which only carries CPU time
 	rowKinds
 )
 

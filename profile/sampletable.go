@@ -64,6 +64,9 @@ func (t *sampleTable) append(r sampleRow, owner int) {
 		t.put(r, owner)
 		return
 	}
+	if r.isWeightless() {
+		r.kind, r.weight = weightlessRow, 1
+	}
 	for range int(r.weight) {
 		r.weight = 1
 		t.put(r, owner)
@@ -86,7 +89,7 @@ func (t *sampleTable) put(r sampleRow, owner int) {
 
 // needsKinds reports whether a reader could not tell the kinds of the rows from their stacks and weights.
 func (t *sampleTable) needsKinds() bool {
-	return t.has[repeatRow] || t.has[spanRow] && (t.has[plainRow] || t.has[gapRow]) || t.has[gapRow] && t.stackless
+	return t.has[repeatRow] || t.has[weightlessRow] || t.has[spanRow] && (t.has[plainRow] || t.has[gapRow]) || t.has[gapRow] && t.stackless
 }
 
 // interleave adds the rows of several threads by time. It reads a thread only while that runs.

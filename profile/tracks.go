@@ -21,7 +21,7 @@ type track struct {
 
 	// These are set only if the profile is arranged.
 	load
-	repeated bool     // whether a sample of weight n is written as n rows
+	repeated bool     // whether it is written without weights, and a sample of weight n as n rows
 	sharers  []*track // whose samples it holds
 	sharedOn *track   // which holds its samples
 }

@@ -33,7 +33,7 @@ func (w *writer) writeFacts() {
 			facts := w.threadFacts(sharing[i], DefaultVisibility)
 			facts.WeightType = string(sharing[i].WeightType())
 			w.BeginObject()
-			w.writeIdentity(sharing[i], sharing[i].name, facts)
+			w.writeIdentity(sharing[i], facts)
 			w.EndObject()
 		})
 	}

@@ -2,22 +2,38 @@ package profile
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/processed"
 )
 
 func (w *writer) writeThreads() {
+	// The viewer says nothing of sample types, so where there are several, the names of the tracks do.
+	severalTypes := len(w.p.SampleGroups()) > 1
+	typeSuffix := func(t *track, name string) string {
+		given := t.givenSampleType()
+		if !severalTypes || t.SampleCount()+len(t.sharers) == 0 || strings.Contains(valid(name), given.Name) {
+			return ""
+		}
+		return " (" + given.Name + ")"
+	}
+	processSuffixes := map[string]string{} // as a main thread's track has the name of its process
+	for _, t := range w.tracks {
+		if t.main && t.sharedOn == nil {
+			processSuffixes[t.pid] = typeSuffix(t, t.process.name)
+		}
+	}
 	w.Key("threads").BeginArray()
 	for _, t := range w.tracks {
 		samples := w.sampleTable(t)
 		facts := w.threadFacts(t, t.shown)
 		facts.Gaps, facts.Spans, facts.Labels = samples.has[gapRow], samples.has[spanRow], !samples.labels.Empty()
-		w.BeginObject()
+		facts.Suffix, facts.ProcessSuffix = typeSuffix(t, t.name), processSuffixes[t.pid]
 		if t.sharedOn != nil {
-			w.writeIdentity(t, t.name+" (its samples are on a shared track)", facts)
-		} else {
-			w.writeIdentity(t, t.name, facts)
+			facts.Suffix = " (its samples are on a shared track)"
 		}
+		w.BeginObject()
+		w.writeIdentity(t, facts)
 		w.Key("processType").String("default")
 		w.Key("pausedRanges").Raw("[]")
 		w.writeSamples(samples, t.WeightType())
@@ -28,9 +44,9 @@ func (w *writer) writeThreads() {
 	w.EndArray()
 }
 
-func (w *writer) writeIdentity(t *track, name string, facts processed.ThreadFacts) {
-	w.Key("name").String(name)
-	w.Key("processName").String(t.process.name)
+func (w *writer) writeIdentity(t *track, facts processed.ThreadFacts) {
+	w.Key("name").String(t.name + facts.Suffix)
+	w.Key("processName").String(t.process.name + facts.ProcessSuffix)
 	w.Key("pid").String(t.pid)
 	if t.tid == strconv.Itoa(t.Thread.tid) {
 		w.Key("tid").Raw(t.tid)

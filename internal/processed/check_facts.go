@@ -1,7 +1,7 @@
 package processed
 
 // MaxKind is the last value of a KindColumn.
-const MaxKind = 4
+const MaxKind = 5
 
 // checkFacts checks that our own columns point at what is there.
 func (c *checker) checkFacts() {
