@@ -9,6 +9,6 @@
 // pprof has no time axis. The timeline of a profile from [Read] means nothing,
 // which its title says, and [Write] drops times, markers and counters.
 //
-// The viewer knows only three units, so the type and the unit of a sample are
-// the process labels "sample_type" and "sample_unit". Each type is a process.
+// Sample types, their period and the labels of samples are kept in both directions.
+// Each sample type has processes of its own.
 package pprofconv

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"maps"
@@ -29,22 +30,31 @@ import (
 
 var kept [][]byte
 
+//go:noinline
+func contend(lock *sync.Mutex) {
+	lock.Lock()
+	profiletest.Spin(200 * time.Millisecond)
+	kept = append(kept, make([]byte, 16<<20))
+	lock.Unlock()
+}
+
+//go:noinline
+func wait(done <-chan struct{}) { <-done }
+
 // fromRuntime has a file of each kind, as this process writes them.
 var fromRuntime = sync.OnceValue(func() map[string][]byte {
 	runtime.SetBlockProfileRate(1)
 	runtime.SetMutexProfileFraction(1)
 	var out bytes.Buffer
 	runtimepprof.StartCPUProfile(&out)
+	done := make(chan struct{})
+	defer close(done)
+	go wait(done)
 	var lock sync.Mutex
 	var workers sync.WaitGroup
 	for _, user := range []string{"ann", "bob", "ann"} {
 		workers.Go(func() {
-			runtimepprof.Do(context.Background(), runtimepprof.Labels("user", user), func(context.Context) {
-				lock.Lock()
-				defer lock.Unlock()
-				profiletest.Spin(200 * time.Millisecond)
-				kept = append(kept, make([]byte, 4<<20))
-			})
+			runtimepprof.Do(context.Background(), runtimepprof.Labels("user", user), func(context.Context) { contend(&lock) })
 		})
 	}
 	workers.Wait()
@@ -52,9 +62,11 @@ var fromRuntime = sync.OnceValue(func() map[string][]byte {
 	runtime.GC()
 	files := map[string][]byte{"cpu": bytes.Clone(out.Bytes())}
 	for _, name := range []string{"heap", "mutex", "block", "goroutine"} {
-		out.Reset()
-		runtimepprof.Lookup(name).WriteTo(&out, 0)
-		files[name] = bytes.Clone(out.Bytes())
+		for debug, suffix := range []string{"", " text"} {
+			out.Reset()
+			runtimepprof.Lookup(name).WriteTo(&out, debug)
+			files[name+suffix] = bytes.Clone(out.Bytes())
+		}
 	}
 	return files
 })
@@ -81,22 +93,16 @@ func parse(t *testing.T, file []byte) *pprof.Profile {
 }
 
 func TestTotalsEqualPprofs(t *testing.T) {
-	for _, c := range []struct {
-		kind, sampleType, unit string
-		perWeight              float64
-	}{
-		{"cpu", "", "ns", 1e6}, {"cpu", "samples", "", 1}, {"heap", "", "B", 1}, {"heap", "alloc_objects", "", 1},
-		{"mutex", "", "ns", 1e6}, {"block", "contentions", "", 1}, {"goroutine", "", "", 1},
+	for _, c := range []struct{ kind, sampleType, unit string }{
+		{"cpu", "", "ns"}, {"cpu", "samples", ""}, {"heap", "", "B"}, {"heap", "alloc_objects", ""},
+		{"mutex", "", "ns"}, {"block", "contentions", ""}, {"goroutine", "", ""},
 	} {
 		t.Run(c.kind+" "+c.sampleType, func(t *testing.T) {
 			file := fromRuntime()[c.kind]
 			p := read(t, file, pprofconv.Options{SampleType: c.sampleType})
-			got := profiletest.Totals(p)
-			for name, sums := range got {
-				got[name] = [2]float64{math.Round(sums[0] * c.perWeight), math.Round(sums[1] * c.perWeight)}
-			}
 			want := testenv.PprofTop(t, profiletest.Save(t, file), "-sample_index="+c.sampleType, "-unit="+c.unit)
-			if testenv.Equal(t, "totals", got, want); len(want) == 0 {
+			testenv.Equal(t, "totals", totals(p), want)
+			if len(want) == 0 {
 				t.Error("pprof lists nothing")
 			}
 			testenv.Equal(t, "in pprof again", testenv.PprofTop(t, profiletest.Save(t, write(t, p)), "-unit="+c.unit), want)
@@ -120,9 +126,7 @@ func TestTheViewerLoadsEachTypeAsATrack(t *testing.T) {
 		testenv.Equal(t, track.Name, got, want)
 	}
 	testenv.Equal(t, "tracks", names, []string{"inuse_space", "alloc_objects", "alloc_space", "inuse_objects"})
-	if title := p.Options().Product; !strings.HasSuffix(title, "(no time axis)") {
-		t.Errorf("the title is %q", title)
-	}
+	testenv.Equal(t, "the title says so", bytes.Contains(profiletest.JSON(t, p), []byte(`(no time axis)"`)), true)
 }
 
 // contents has each value by its type and by all that there is to its locations.
@@ -134,7 +138,8 @@ func contents(p *pprof.Profile) map[string]int64 {
 	for _, s := range p.Sample {
 		var key strings.Builder
 		for _, l := range s.Location {
-			if fmt.Fprintf(&key, "\n%#x", l.Address); l.Mapping != nil {
+			fmt.Fprintf(&key, "\n%#x", l.Address)
+			if l.Mapping != nil {
 				fmt.Fprint(&key, " in ", l.Mapping.File, l.Mapping.Start)
 			}
 			for _, line := range l.Line {
@@ -173,6 +178,7 @@ func foreign(t testing.TB) []byte {
 
 func TestInAndOutKeepsEveryValueAndLocation(t *testing.T) {
 	files := maps.Clone(fromRuntime())
+	maps.DeleteFunc(files, func(kind string, _ []byte) bool { return strings.HasSuffix(kind, " text") })
 	files["foreign"] = foreign(t)
 	for kind, file := range files {
 		direct := read(t, file, pprofconv.Options{SampleType: "all"})
@@ -187,6 +193,50 @@ func TestInAndOutKeepsEveryValueAndLocation(t *testing.T) {
 func TestAddressesWithoutNames(t *testing.T) {
 	testenv.Equal(t, "stacks", profiletest.Weights(read(t, foreign(t), pprofconv.Options{})),
 		map[string]float64{"a::outer(int);inner;inner": 0, "a::outer(int);inner;inner;0xdead0000beef;inner;0x40": -3})
+}
+
+func totalsByLabel(p *profile.Profile) map[string]float64 {
+	sums := map[string]float64{}
+	for th := range p.Threads() {
+		for s := range th.Samples() {
+			for l := range p.Labels(s.Labels) {
+				sums[l.Key+"="+l.Value()] += s.Weight
+			}
+		}
+	}
+	return sums
+}
+
+func TestTotalsPerLabelEqualPprofs(t *testing.T) {
+	file := fromRuntime()["cpu"]
+	want := testenv.PprofTags(t, profiletest.Save(t, file), "-unit=ms")
+	testenv.Equal(t, "labels", slices.Sorted(maps.Keys(want)), []string{"user=ann", "user=bob"})
+	p, err := profile.Read(bytes.NewReader(profiletest.JSON(t, read(t, file, pprofconv.Options{}))))
+	testenv.Must(t, err)
+	testenv.Equal(t, "totals", totalsByLabel(p), want)
+	testenv.Equal(t, "in pprof again", testenv.PprofTags(t, profiletest.Save(t, write(t, p)), "-unit=ms", "-tagshow=user"), want)
+}
+
+func TestEveryKindOfLabelGoesOutAndIn(t *testing.T) {
+	labels := []profile.Label{
+		{Key: "bytes", Number: 64, Unit: "bytes", Numeric: true}, {Key: "debt", Number: -1, Numeric: true}, {Key: "empty"},
+		{Key: "tag", Text: "b"}, {Key: "tag", Text: "a"}, {Key: "zero", Numeric: true},
+	}
+	p := profile.New(profile.Options{})
+	p.AddProcess("server", 1, 0).AddThread("main", 1, 0).AddLabeledSample(0, profile.Stack{}, 0, 1, p.InternLabels(labels...))
+	again := read(t, write(t, p), pprofconv.Options{})
+	testenv.Equal(t, "labels", slices.Collect(again.Labels(slices.Collect(profiletest.Threads(again)[0].Samples())[0].Labels)), labels)
+}
+
+func TestMisuse(t *testing.T) {
+	_, err := pprofconv.Read(nil, pprofconv.Options{})
+	testenv.ErrorHas(t, err, "nil")
+	testenv.ErrorHas(t, pprofconv.Write(io.Discard, nil), "nil")
+	testenv.ErrorHas(t, pprofconv.Write(nil, profile.New(profile.Options{})), "nil")
+	_, closed := io.Pipe()
+	closed.Close()
+	testenv.ErrorHas(t, pprofconv.Write(closed, profile.New(profile.Options{})), "closed pipe")
+	testenv.Equal(t, "an empty profile", len(parse(t, write(t, profile.New(profile.Options{}))).Sample), 0)
 }
 
 func TestALabelSplitsTracks(t *testing.T) {
@@ -245,7 +295,8 @@ func TestBadInput(t *testing.T) {
 		`label "team"; they have: user`: {cpu, pprofconv.Options{SplitBy: "team"}},
 	} {
 		p, err := pprofconv.Read(bytes.NewReader(c.file), c.options)
-		if testenv.ErrorHas(t, err, want); p != nil {
+		testenv.ErrorHas(t, err, want)
+		if p != nil {
 			t.Errorf("%s: there is a profile too", want)
 		}
 	}
@@ -263,6 +314,11 @@ func TestACutWithinTheNamesKeepsTheSamples(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(foreign(f))
+	f.Add([]byte(goroutineText))
+	f.Add([]byte(contentionText))
+	f.Add([]byte("heap profile: 1: 64 [2: 128] @ heap/1048576\n1: 64 [2: 128] @ 0x401001\n#\t0x401000\tmain.f+0x1\t/a.go:3\n"))
+	gperftools, _ := binary.Append(nil, binary.LittleEndian, []uint32{0, 3, 0, 10000, 0, 5, 2, 0x401000, 0x402000, 0, 1, 0})
+	f.Add(append(gperftools, "00400000-00500000 r-xp 00000000 00:00 0 /no/such/server\n"...))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if p, _ := pprofconv.Read(bytes.NewReader(file), pprofconv.Options{SampleType: "all"}); p != nil {
 			profiletest.JSON(t, p)

@@ -5,20 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/formats/locations"
+	"github.com/fxprof/fxprof/internal/formats/origin"
 	"github.com/fxprof/fxprof/internal/formats/pprofwire"
-	"github.com/fxprof/fxprof/internal/measure"
-	"github.com/fxprof/fxprof/internal/note"
-	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/internal/formats/series"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -29,205 +24,152 @@ type Options struct {
 	SampleType string
 	// SplitBy is the key of a label. Each of its values gets a track.
 	SplitBy string
+	// SymbolDirs are searched for a binary that is not at its path, by its name and its build id.
+	SymbolDirs []string
 }
 
-// The labels that Write gives each sample, and by which Read makes tracks.
-const (
-	processIDLabel   = "process_id"
-	processNameLabel = "process_name"
-	threadIDLabel    = "thread_id"
-	threadNameLabel  = "thread_name"
-)
-
-// maxSplit bounds the values of Options.SplitBy that get a track of their own.
-const maxSplit = 1000
-
-// Read reads a pprof file, gzipped or not, of up to 128 MiB once decompressed.
-// Inlined calls, lines, mappings and units are kept, so [Write] gives them back.
+// Read reads a pprof file, gzipped or not, of up to 128 MiB once decompressed. It
+// also takes the older formats that pprof does: those of gperftools, and the text
+// that Go writes with debug=1. Inlined calls, lines, mappings, units and labels are
+// kept, so [Write] gives them back.
+//
+// A binary that the file names by an absolute path is opened, to find its symbols.
 //
 // If the file is cut short and something can be made of it, Read returns that
 // along with the error. In any other case, one of the two is nil.
 func Read(r io.Reader, options Options) (*profile.Profile, error) {
+	if r == nil {
+		return nil, errors.New("pprof: the reader is nil")
+	}
 	src, damage := pprofwire.Parse(r)
 	if src == nil {
 		return nil, fmt.Errorf("pprof: %w", damage)
 	}
-	p, err := convert(src.Profile, options)
-	if err = cmp.Or(damage, err); err != nil {
-		err = fmt.Errorf("pprof: %w", err)
+	p, err := convert(src, options)
+	if damage != nil || err != nil {
+		return p, fmt.Errorf("pprof: %w", cmp.Or(damage, err))
 	}
-	return p, err
+	return p, nil
 }
 
-func convert(src *pprof.Profile, options Options) (*profile.Profile, error) {
-	measures := make([]measure.Measure, len(src.SampleType))
-	for i, t := range src.SampleType {
-		measures[i] = measure.Measure{Type: t.Type, Unit: t.Unit}
-	}
-	columns, err := chooseColumns(measures, options.SampleType, src.DefaultSampleType)
+func convert(src *pprofwire.File, options Options) (*profile.Profile, error) {
+	columns, err := chooseColumns(src.Profile, options.SampleType)
 	if err != nil {
 		return nil, err
 	}
-	keys := labelKeys(src)
-	if options.SplitBy != "" && !slices.Contains(keys, options.SplitBy) {
-		return nil, fmt.Errorf("no sample has the label %q; they have: %s", options.SplitBy, cmp.Or(strings.Join(keys, ", "), "none"))
+	if err := checkSplitKey(src.Profile, options.SplitBy); err != nil {
+		return nil, err
 	}
+	binaries := findBinaries(src, options.SymbolDirs)
+	var budget locations.Budget
+	for _, s := range src.Sample {
+		if err := budget.Spend(s.Location); err != nil {
+			return nil, err
+		}
+	}
+	locations.Demangle(src.Function)
 	_ = src.RemoveUninteresting() // with a pattern that does not compile, all frames stay
 
-	im := &importer{src: src, splitBy: options.SplitBy, name: "pprof", values: map[string]bool{}}
-	if len(src.Mapping) > 0 && src.Mapping[0].File != "" {
-		im.name = path.Base(src.Mapping[0].File)
+	program := mainMapping(src.Profile)
+	im := &importer{name: "pprof", splitBy: options.SplitBy, columns: columns}
+	if program != nil {
+		im.name = path.Base(program.File)
 	}
-	im.p = profile.New(profileOptions(src, im.name))
-	im.locations = newLocations(im.p, src.Mapping)
-	for _, column := range columns {
-		im.addColumn(column, measures[column], len(columns) > 1)
+	im.p = newProfile(src, im.name, columns)
+	im.locations = locations.NewImporter(im.p, src.Location)
+	im.locations.Symbols = binaries.symbols
+	for _, m := range src.Mapping {
+		lib := im.locations.AddMapping(m, binaries.libraries[m])
+		if m == program {
+			im.executable = lib
+		}
 	}
-	im.describe(keys)
+	binaries.addNote(im.p)
+	if err := im.addSamples(src.Sample); err != nil {
+		return nil, err
+	}
+	if options.SplitBy != "" {
+		return im.p.SplitByLabels(options.SplitBy), nil
+	}
 	return im.p, nil
 }
 
+// A column is one of the values that each sample has.
+type column struct {
+	index int
+	profile.SampleType
+}
+
 // chooseColumns puts the default first.
-func chooseColumns(measures []measure.Measure, name, byDefault string) (columns []int, err error) {
-	if len(measures) == 0 {
+func chooseColumns(src *pprof.Profile, name string) ([]column, error) {
+	if len(src.SampleType) == 0 {
 		return nil, errors.New("it has no sample types")
 	}
-	first, err := measure.Choose(measures, byDefault)
-	if err != nil {
-		first = len(measures) - 1
+	var types []profile.SampleType
+	seen := map[profile.SampleType]int{}
+	for _, t := range src.SampleType {
+		// Columns that have one name, as when a cut has lost the names, must not be added up.
+		unique := profile.SampleType{Name: cmp.Or(t.Type, "unnamed"), Unit: t.Unit}
+		seen[unique]++
+		if n := seen[unique]; n > 1 {
+			unique.Name = fmt.Sprintf("%s_%d", unique.Name, n)
+		}
+		types = append(types, unique)
 	}
+	first, err := profile.ChooseSampleType(types, src.DefaultSampleType)
+	if err != nil {
+		first = len(types) - 1
+	}
+	count := 1
 	switch name {
 	case "":
-		return []int{first}, nil
-	case measure.All:
-		for i := range measures {
-			columns = append(columns, (first+i)%len(measures))
-		}
-		return columns, nil
-	}
-	column, err := measure.Choose(measures, name)
-	return []int{column}, err
-}
-
-func labelKeys(src *pprof.Profile) []string {
-	keys := map[string]bool{}
-	for _, s := range src.Sample {
-		for key := range s.Label {
-			keys[key] = true
-		}
-		for key := range s.NumLabel {
-			keys[key] = true
+	case "all":
+		count = len(types)
+	default:
+		first, err = profile.ChooseSampleType(types, name)
+		if err != nil {
+			return nil, err
 		}
 	}
-	return slices.Sorted(maps.Keys(keys))
+	columns := make([]column, count)
+	for i := range columns {
+		index := (first + i) % len(types)
+		columns[i] = column{index, types[index]}
+	}
+	return columns, nil
 }
 
-func profileOptions(src *pprof.Profile, name string) profile.Options {
-	o := profile.Options{Product: name, ImportedFrom: "pprof", KeepThreadOrder: true}
+// mainMapping returns that of the program, which is the first by convention, or nil.
+func mainMapping(src *pprof.Profile) *pprof.Mapping {
+	if len(src.Mapping) == 0 || src.Mapping[0].File == "" || origin.IsKernel(src.Mapping[0].File) {
+		return nil
+	}
+	return src.Mapping[0]
+}
+
+// newProfile returns one with all that the file's header says.
+func newProfile(src *pprofwire.File, name string, columns []column) *profile.Profile {
+	o := profile.Options{Product: name, ImportedFrom: "pprof", KeepThreadOrder: true, NoTimeAxis: true, Duration: time.Duration(max(src.DurationNanos, 0))}
 	if src.TimeNanos != 0 {
 		o.Start = time.Unix(0, src.TimeNanos)
 	}
-	if t := src.PeriodType; t != nil && t.Unit == measure.Time.Unit && src.Period > 0 && src.Period < int64(time.Hour) {
-		o.Interval = time.Duration(src.Period)
+	var period profile.Period
+	if t := src.PeriodType; t != nil {
+		period = profile.Period{Amount: max(src.Period, 0), Type: profile.SampleType{Name: t.Type, Unit: t.Unit}}
 	}
-	return o
-}
-
-type importer struct {
-	src           *pprof.Profile
-	p             *profile.Profile
-	name, splitBy string
-	locations     *locations
-	values        map[string]bool // of splitBy, that have tracks
-	overflowed    bool
-}
-
-type taskKey struct {
-	id   int
-	name string
-}
-
-func (im *importer) addColumn(column int, m measure.Measure, oneOfSeveral bool) {
-	processes := map[taskKey]*profile.Process{}
-	threads := map[[2]taskKey]*profile.Thread{}
-	var frames []frame.Frame
-	for _, s := range im.src.Sample {
-		process, thread := im.tasksOf(s)
-		th := threads[[2]taskKey{process, thread}]
-		if th == nil {
-			proc := processes[process]
-			if proc == nil {
-				proc = im.p.AddProcess(process.name, process.id, 0)
-				if oneOfSeveral {
-					proc.SetName(process.name + typeSuffix(m))
-				}
-				if language := label(s, library.LanguageLabel); language != "" {
-					proc.SetLabel(library.LanguageLabel, language)
-				}
-				m.Label(proc)
-				processes[process] = proc
-			}
-			th = proc.AddThread(cmp.Or(thread.name, m.Type), thread.id, 0)
-			th.SetWeightType(m.WeightType())
-			threads[[2]taskKey{process, thread}] = th
-		}
-		frames = frames[:0]
-		for _, l := range slices.Backward(s.Location) {
-			frames = append(frames, im.locations.frames(l)...)
-		}
-		at := time.Duration(th.SampleCount()) * im.p.Options().Interval
-		th.AddWeightedSample(at, th.Process().InternStack(frames), 0, float64(s.Value[column])/m.PerWeight())
+	if period.Type.Unit == series.CPU.Unit && period.Amount < int64(time.Hour) {
+		o.Interval = time.Duration(period.Amount)
 	}
-	if len(processes) == 0 { // so that the type is not lost
-		m.Label(im.p.AddProcess(im.name, 1, 0))
+	p := profile.New(o)
+	for _, c := range columns {
+		p.SetPeriod(c.SampleType, period)
 	}
-}
-
-func typeSuffix(m measure.Measure) string { return " (" + m.Type + ")" }
-
-func (im *importer) tasksOf(s *pprof.Sample) (process, thread taskKey) {
-	id := func(key string, otherwise int) int {
-		if n, err := strconv.Atoi(label(s, key)); err == nil {
-			return n
-		}
-		return otherwise
+	p.SetMainSampleType(columns[0].SampleType)
+	for _, comment := range src.Comments {
+		p.AddComment(comment)
 	}
-	process = taskKey{id(processIDLabel, 1), cmp.Or(label(s, processNameLabel), im.name)}
-	if im.splitBy == "" {
-		return process, taskKey{id(threadIDLabel, process.id), label(s, threadNameLabel)}
+	if src.Doubt != "" {
+		p.AddNote(profile.Note{Topic: "Values", Text: src.Doubt})
 	}
-	value := label(s, im.splitBy)
-	switch {
-	case value == "":
-		return process, taskKey{process.id, "no " + im.splitBy}
-	case !im.values[value] && len(im.values) == maxSplit:
-		im.overflowed = true
-		return process, taskKey{process.id, "any other " + im.splitBy}
-	}
-	im.values[value] = true
-	return process, taskKey{process.id, im.splitBy + "=" + value}
-}
-
-// label returns the values of a key as text, or "".
-func label(s *pprof.Sample, key string) string {
-	values := slices.Clip(s.Label[key])
-	for _, n := range s.NumLabel[key] {
-		values = append(values, strconv.FormatInt(n, 10))
-	}
-	return strings.Join(values, ",")
-}
-
-func (im *importer) describe(keys []string) {
-	p := im.p
-	note.NoTimeAxis(p)
-	saveHeader(p, im.src, im.splitBy)
-	keys = slices.DeleteFunc(keys, func(key string) bool {
-		return slices.Contains([]string{processIDLabel, processNameLabel, threadIDLabel, threadNameLabel, library.LanguageLabel, im.splitBy}, key)
-	})
-	if len(keys) > 0 {
-		note.Addf(p, "Labels", "these labels are not kept, but one of them can split the samples into tracks: %s", strings.Join(keys, ", "))
-	}
-	if im.overflowed {
-		note.Addf(p, "Tracks", "the label %s has more than %d values, so the later ones share a track", im.splitBy, maxSplit)
-	}
+	return p
 }

@@ -90,7 +90,9 @@ func parseText(data []byte, cut bool) (*File, error) {
 	}
 	f, err := decodeLegacy(clean)
 	endsInALine := !bytes.HasSuffix(bytes.TrimRight(data, "\x00"), []byte("\n"))
-	if endsInALine && lastLine > 0 && (cut || err != nil) {
+	// Go follows each sample with its names, so a sample that comes last may have lost a part of its stack.
+	lacksNames := bytes.Contains(clean, []byte("\n#")) && sampleLine.Match(clean[lastLine:])
+	if endsInALine && lastLine > 0 && (cut || err != nil || lacksNames) {
 		cut, clean = true, clean[:lastLine]
 		f, err = decodeLegacy(clean)
 	}
