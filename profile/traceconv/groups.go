@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/note"
+	"github.com/fxprof/fxprof/internal/formats/origin"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -15,7 +15,7 @@ import (
 type group struct {
 	track
 	name       string
-	start      profile.Stack // just that function
+	start      profile.Stack // up to that function
 	goroutines int
 	times      timeSheet
 	running    time.Duration
@@ -23,24 +23,29 @@ type group struct {
 }
 
 const (
+	runtimeTrack = "Go runtime"
 	otherGroup   = "other goroutines"
 	unknownGroup = "goroutines of unknown start"
 )
 
 // groupOf decides on a goroutine's group, by a stack of it if that is the first.
-func (c *converter) groupOf(g *goroutine, s stack) *group {
+func (c *converter) groupOf(g *goroutine, s *stack) *group {
 	if g.group != nil {
 		return g.group
 	}
 	name := cmp.Or(s.root, unknownGroup)
+	if s.root == "" && g.creator != "" {
+		name = "goroutines started by " + g.creator
+	}
 	if c.groups[name] == nil && len(c.groups) >= c.options.MaxGroups {
 		name = otherGroup
 		c.sharedGroup++
 	}
-	if g.group = c.groups[name]; g.group == nil {
+	g.group = c.groups[name]
+	if g.group == nil {
 		g.group = &group{name: name, track: track{Thread: c.program.AddThread(name, 2*len(c.groups)+3, 0)}}
-		for callers := s.Stack; name == s.root && callers != (profile.Stack{}); callers, _ = c.p.SplitStack(callers) {
-			g.group.start = callers
+		if name == s.root {
+			g.group.start = s.start
 		}
 		c.groups[name], c.groupOrder = g.group, append(c.groupOrder, g.group)
 	}
@@ -60,36 +65,48 @@ func (c *converter) timeStep() int64 {
 	}
 	step := 1 + int64(slots/float64(min(10_000+200*c.events, 4_000_000)))
 	if step > 1 {
-		note.Addf(c.p, "Resolution", "long waits have one sample for each %v, so a shorter range may have too much or too little of them", time.Duration(step)*slotLength)
+		addNote(c.p, "Resolution", "long waits have one sample for each %v, so a shorter range may have too much or too little of them", time.Duration(step)*slotLength)
 	}
 	return step
 }
 
 func (c *converter) finishGroup(g *group, step int64) {
 	c.markers.flush(&g.track)
-	if g.goroutines > 1 {
+	if g.goroutines > 1 && c.options.ID == "" { // the count would be wrong once pieces are joined
 		g.SetName(fmt.Sprintf("%s ×%d", g.name, g.goroutines))
 	}
 	g.timeTrack = c.time.AddThread(g.Name(), g.TID()+1, 0)
-	g.timeTrack.SetWeightType(profile.WeightMilliseconds)
-	g.times.write(g.timeTrack, step, func(key timeKey) profile.Stack {
-		state := frame.Label(c.p.InternString("[" + key.state + "]")).WithCategory(key.category)
+	g.times.write(g.timeTrack, step, c.now, func(key timeKey) profile.Stack {
+		state := frame.Label(c.p.InternString("[" + key.look.name + "]")).WithCategory(key.look.category)
 		return c.time.ExtendStack(cmp.Or(key.stack, g.start), state)
 	})
 }
 
-// showBusiest goes by running time, as the viewer would prefer the tracks that wait the most.
-func (c *converter) showBusiest() {
+// chooseFirstView shows the groups that ran the longest, and opens on the CPU samples. Without
+// those it opens on one group's time. Left to itself, the viewer would prefer those that wait the most.
+func (c *converter) chooseFirstView() {
 	const shown = 6
 	c.runtime.SetVisibility(profile.Visible)
-	groups := slices.SortedStableFunc(slices.Values(c.groupOrder), func(a, b *group) int { return cmp.Compare(b.running, a.running) })
-	for i, g := range groups[:min(shown, len(groups))] {
+	var users, runtimes []*group
+	for _, g := range slices.SortedStableFunc(slices.Values(c.groupOrder), func(a, b *group) int { return cmp.Compare(b.running, a.running) }) {
+		if kind := origin.Of(origin.Code{Function: g.name}); kind == origin.Runtime || kind == origin.GC || g.name == unknownGroup {
+			runtimes = append(runtimes, g)
+		} else {
+			users = append(users, g)
+		}
+	}
+	if len(users) == 0 {
+		users = runtimes
+	}
+	for _, g := range users[:min(shown, len(users))] {
 		g.SetVisibility(profile.Visible)
 		g.timeTrack.SetVisibility(profile.Visible)
-		if i == 0 && g.SampleCount() > 0 {
-			g.SetVisibility(profile.Selected)
-		} else if i == 0 {
-			g.timeTrack.SetVisibility(profile.Selected)
-		}
+	}
+	if len(c.samples) > 0 {
+		c.p.SetMainSampleType(cpuSamples)
+		c.p.Arrange(profile.ArrangeOptions{})
+	} else if len(users) > 0 {
+		c.p.SetMainSampleType(goroutineTime)
+		users[0].timeTrack.SetVisibility(profile.Selected)
 	}
 }

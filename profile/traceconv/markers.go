@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/exp/trace"
 
-	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -44,8 +43,6 @@ const (
 // A track holds back the markers that end in the current slot, until it is known which are the longest.
 type track struct {
 	*profile.Thread
-	lastSample time.Duration
-
 	slot    time.Duration
 	longest [markerKinds][]marker
 	merged  [markerKinds][]merger
@@ -67,13 +64,16 @@ type markers struct {
 	free         int
 	seen, merged [markerKinds]int
 
-	running, runnable, waiting, syscall, gc, pause, annotation profile.Category
+	running, runnable, syscall     look
+	waits                          map[string]*look // by reason
+	waiting, gc, pause, annotation profile.Category
 }
 
 func newMarkers(p *profile.Profile, free int) *markers {
 	ms := &markers{
-		p: p, free: free, running: p.InternCategory("Running", profile.Green), runnable: p.InternCategory("Runnable", profile.Purple),
-		waiting: p.InternCategory("Waiting", profile.LightBlue), syscall: p.InternCategory("System call", profile.Brown),
+		p: p, free: free, waits: map[string]*look{},
+		running: look{"running", p.InternCategory("Running", profile.Green)}, runnable: look{"runnable", p.InternCategory("Runnable", profile.Purple)},
+		waiting: p.InternCategory("Waiting", profile.LightBlue), syscall: look{"system call", p.InternCategory("System call", profile.Brown)},
 		gc: p.InternCategory("GC", profile.LightRed), pause: p.InternCategory("Stop the world", profile.Red), annotation: p.InternCategory("Annotation", profile.Blue),
 	}
 	// All have the fields in one order. A kind leaves out the last ones.
@@ -103,23 +103,35 @@ func newMarkers(p *profile.Profile, free int) *markers {
 	return ms
 }
 
-func (ms *markers) stateLook(s state) (name string, category profile.Category) {
-	switch s.kind {
+// A look is how a goroutine's state is shown.
+type look struct {
+	name     string
+	category profile.Category
+}
+
+func (ms *markers) lookOf(state trace.GoState, reason string) *look {
+	switch state {
 	case trace.GoRunning:
-		return "running", ms.running
+		return &ms.running
 	case trace.GoRunnable:
-		return "runnable", ms.runnable
+		return &ms.runnable
 	case trace.GoSyscall:
-		return "system call", ms.syscall
+		return &ms.syscall
 	}
-	return cmp.Or(s.reason, "waiting"), ms.waiting
+	found := ms.waits[reason]
+	if found == nil {
+		found = &look{cmp.Or(reason, "waiting"), ms.waiting}
+		ms.waits[reason] = found
+	}
+	return found
 }
 
 func (m *marker) length() time.Duration { return m.end - m.start }
 
-func (ms *markers) add(t *track, now time.Duration, m marker) {
-	if ms.seen[m.kind]++; ms.seen[m.kind] <= ms.free {
-		ms.write(t, m)
+func (ms *markers) add(t *track, now time.Duration, m *marker) {
+	ms.seen[m.kind]++
+	if ms.seen[m.kind] <= ms.free {
+		ms.write(t, *m)
 		return
 	}
 	if slot := now - now%slotLength; slot != t.slot {
@@ -129,7 +141,7 @@ func (ms *markers) add(t *track, now time.Duration, m marker) {
 	kept := &t.longest[m.kind] // longest first
 	if len(*kept) == keptPerSlot {
 		if m.length() <= (*kept)[keptPerSlot-1].length() {
-			ms.merge(t, &m)
+			ms.merge(t, m)
 			return
 		}
 		ms.merge(t, &(*kept)[keptPerSlot-1])
@@ -139,23 +151,31 @@ func (ms *markers) add(t *track, now time.Duration, m marker) {
 	for i > 0 && (*kept)[i-1].length() < m.length() {
 		i--
 	}
-	*kept = slices.Insert(*kept, i, m)
+	*kept = slices.Insert(*kept, i, *m)
 }
 
 func (ms *markers) merge(t *track, m *marker) {
 	mergers, name := &t.merged[m.kind], m.name
-	named := func(into merger) bool { return into.name == name }
-	i := slices.IndexFunc(*mergers, named)
-	if i < 0 && len(*mergers) >= namesPerSlot {
+	into := mergerOf(*mergers, name)
+	if into == nil && len(*mergers) >= namesPerSlot {
 		name = "other " + kindNames[m.kind]
-		i = slices.IndexFunc(*mergers, named)
+		into = mergerOf(*mergers, name)
 	}
-	if i < 0 {
-		i, *mergers = len(*mergers), append(*mergers, merger{name: name, category: m.category, end: t.slot})
+	if into == nil {
+		*mergers = append(*mergers, merger{name: name, category: m.category, end: t.slot})
+		into = &(*mergers)[len(*mergers)-1]
 	}
-	into := &(*mergers)[i]
 	into.count, into.total, into.end = into.count+1, into.total+m.length(), max(into.end, m.end)
 	ms.merged[m.kind]++
+}
+
+func mergerOf(mergers []merger, name string) *merger {
+	for i := range mergers {
+		if mergers[i].name == name {
+			return &mergers[i]
+		}
+	}
+	return nil
 }
 
 func (ms *markers) flush(t *track) {
@@ -196,7 +216,7 @@ func (ms *markers) write(t *track, m marker) {
 func (ms *markers) describe() {
 	for kind, n := range ms.merged {
 		if n > 0 {
-			note.Addf(ms.p, "Merged "+kindNames[kind], "%d of the %d %s are merged into markers that give their count and time; each track keeps the %d longest in each %v",
+			addNote(ms.p, "Merged "+kindNames[kind], "%d of the %d %s are merged into markers that give their count and time; each track keeps the %d longest in each %v",
 				n, ms.seen[kind], kindNames[kind], keptPerSlot, slotLength)
 		}
 	}

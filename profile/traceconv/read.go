@@ -21,6 +21,14 @@ type Options struct {
 	// The kinds are states, regions, tasks, logs and GC work. Beyond that, each
 	// track keeps the 10 longest of a kind in each 10 ms, and merges the others.
 	MergeAfter int
+	// Interval is the CPU time that a sample stands for, which a trace does not say.
+	// If zero, it is the 10 ms of runtime/pprof.
+	Interval time.Duration
+	// PID is that of the program, if it is known.
+	PID int
+	// ID tells this run of the program from every other. [profile.Profile.Merge] joins
+	// the tracks of traces that have the same. If it is empty, the trace stays apart.
+	ID string
 }
 
 // Read converts a trace as it reads it. The information panel says what was merged.
@@ -29,8 +37,11 @@ type Options struct {
 // second, Read returns the profile up to there along with the error. In any
 // other case, one of the two is nil.
 func Read(r io.Reader, options Options) (*profile.Profile, error) {
-	if options.MaxGroups < 0 || options.MergeAfter < 0 {
-		return nil, errors.New("trace: MaxGroups and MergeAfter cannot be negative")
+	if r == nil {
+		return nil, errors.New("trace: the reader is nil")
+	}
+	if options.MaxGroups < 0 || options.MergeAfter < 0 || options.Interval < 0 {
+		return nil, errors.New("trace: MaxGroups, MergeAfter and Interval cannot be negative")
 	}
 	in := &source{Reader: r}
 	buffered := bufio.NewReaderSize(in, 64<<10)
@@ -40,7 +51,7 @@ func Read(r io.Reader, options Options) (*profile.Profile, error) {
 		return nil, errors.New("trace: it is not a Go execution trace")
 	}
 	c := newConverter(options)
-	err := c.run(buffered, minor)
+	err := forEachEvent(buffered, minor, c.handle)
 	if err != nil && in.err != nil && in.err != io.EOF && in.err != io.ErrUnexpectedEOF {
 		err = in.err
 	} else if _, known := errors.AsType[versionError](err); err != nil && !known && in.err != nil && buffered.Buffered() == 0 {
@@ -68,11 +79,14 @@ func (s *source) Read(p []byte) (n int, err error) {
 	return n, s.err
 }
 
+// The versions of the format that golang.org/x/exp/trace reads, as in Go 1.11.
+const oldestVersion, newestVersion = 11, 26
+
 type versionError int
 
 func (minor versionError) Error() string {
-	if minor < 11 {
-		return fmt.Sprintf("it is in the format of Go 1.%d, and the oldest that is read is 1.11", int(minor))
+	if minor < oldestVersion {
+		return fmt.Sprintf("it is in the format of Go 1.%d, and the oldest that is read is 1.%d", int(minor), oldestVersion)
 	}
 	return fmt.Sprintf("it is in the format of Go 1.%d, which this build does not know: build it with a newer golang.org/x/exp", int(minor))
 }

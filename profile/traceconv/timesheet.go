@@ -13,48 +13,72 @@ import (
 const slotLength = 10 * time.Millisecond
 
 type timeKey struct {
-	stack    profile.Stack
-	state    string
-	category profile.Category
+	stack profile.Stack
+	look  *look
 }
 
 // A timeSheet sums the time of many goroutines by slot, so that any selection in
 // the viewer has the time that was spent in it. A state costs the same however long it is.
 type timeSheet struct {
-	rows  map[timeKey]map[int64]*slot
-	order []timeKey
+	rows   map[timeKey]*row
+	order  []*row
+	recent [8]*row // a cache, as a group goes round a few states
+	oldest int     // in recent
+}
+
+// A row is the time in one state at one place.
+type row struct {
+	key   timeKey
+	slots map[int64]*slot
+	last  *slot // that was used
 }
 
 type slot struct {
+	number  int64
 	change  int           // in how many goroutines count for the whole of this slot and later ones
 	partial time.Duration // corrects that for this one
 }
 
 func (ts *timeSheet) add(key timeKey, start, end time.Duration) {
-	slots := ts.rows[key]
-	if slots == nil {
+	r := ts.row(key)
+	r.addEdge(start, +1)
+	r.addEdge(end, -1)
+}
+
+func (ts *timeSheet) row(key timeKey) *row {
+	for _, r := range &ts.recent {
+		if r != nil && r.key == key {
+			return r
+		}
+	}
+	r := ts.rows[key]
+	if r == nil {
 		if ts.rows == nil {
-			ts.rows = map[timeKey]map[int64]*slot{}
+			ts.rows = map[timeKey]*row{}
 		}
-		slots = map[int64]*slot{}
-		ts.rows[key], ts.order = slots, append(ts.order, key)
+		r = &row{key: key, slots: map[int64]*slot{}}
+		ts.rows[key], ts.order = r, append(ts.order, r)
 	}
-	edge := func(t time.Duration, change int) {
-		s := slots[int64(t/slotLength)]
-		if s == nil {
-			s = new(slot)
-			slots[int64(t/slotLength)] = s
+	ts.recent[ts.oldest], ts.oldest = r, (ts.oldest+1)%len(ts.recent)
+	return r
+}
+
+func (r *row) addEdge(t time.Duration, change int) {
+	if number := int64(t / slotLength); r.last == nil || r.last.number != number {
+		r.last = r.slots[number]
+		if r.last == nil {
+			r.last = &slot{number: number}
+			r.slots[number] = r.last
 		}
-		s.change, s.partial = s.change+change, s.partial-time.Duration(change)*(t%slotLength)
 	}
-	edge(start, 1)
-	edge(end, -1)
+	r.last.change += change
+	r.last.partial -= time.Duration(change) * (t % slotLength)
 }
 
 // slotsInUse returns how many samples write would add at most, with a step of 1.
 func (ts *timeSheet) slotsInUse() (total float64) {
-	for _, slots := range ts.rows {
-		active, last := 0, int64(0)
+	for _, r := range ts.order {
+		slots, active, last := r.slots, 0, int64(0)
 		for _, n := range slices.Sorted(maps.Keys(slots)) {
 			if active > 0 {
 				total += float64(n - last)
@@ -66,15 +90,15 @@ func (ts *timeSheet) slotsInUse() (total float64) {
 }
 
 // write gives a stretch in which nothing changes one sample for each step of slots.
-func (ts *timeSheet) write(th *profile.Thread, step int64, stackOf func(timeKey) profile.Stack) {
+func (ts *timeSheet) write(th *profile.Thread, step int64, end time.Duration, stackOf func(timeKey) profile.Stack) {
 	type sample struct {
 		slot  int64
 		stack profile.Stack
 		time  time.Duration
 	}
 	var samples []sample
-	for _, key := range ts.order {
-		stack, slots := stackOf(key), ts.rows[key]
+	for _, r := range ts.order {
+		stack, slots := stackOf(r.key), r.slots
 		var active time.Duration // goroutines
 		var next int64
 		for _, n := range slices.Sorted(maps.Keys(slots)) {
@@ -88,8 +112,11 @@ func (ts *timeSheet) write(th *profile.Thread, step int64, stackOf func(timeKey)
 		}
 	}
 	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.slot, b.slot) })
-	for _, s := range samples {
+	for i, s := range samples {
 		th.AddWeightedSample(time.Duration(s.slot)*slotLength, s.stack, 0, float64(s.time)/float64(time.Millisecond))
+		if i+1 == len(samples) || samples[i+1].slot > s.slot+step {
+			th.AddGap(min(time.Duration(s.slot+step)*slotLength, end))
+		}
 	}
 	*ts = timeSheet{}
 }

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fxprof/fxprof/internal/note"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
@@ -48,6 +47,12 @@ func track(t *testing.T, p *profile.Profile, name string, pid int) int {
 	return i
 }
 
+// inViewer returns the index that the viewer has for a thread, as the file has the busiest first.
+func inViewer(v *profiletest.Viewer, p *profile.Profile, thread int) int {
+	tid := fmt.Sprint(profiletest.Threads(p)[thread].TID())
+	return slices.IndexFunc(v.Tracks(), func(t profiletest.Track) bool { return strings.Trim(string(t.TID), `"`) == tid })
+}
+
 var kept []byte
 
 func handler(ctx context.Context, done chan<- struct{}) {
@@ -79,12 +84,12 @@ func TestATimeline(t *testing.T) {
 	own := track(t, p, here+"handler", 1)
 	v := profiletest.View(t, p)
 	want := testenv.PprofTop(t, profiletest.Save(t, cpu.Bytes()), "-sample_index=samples")[spin]
-	if got := v.FunctionsWithPrefix(own, spin)[spin]; got != (profiletest.Counts{Self: want[0], Total: want[1]}) || want[1] == 0 {
+	if got := v.FunctionsWithPrefix(inViewer(v, p, own), spin)[spin]; got != (profiletest.Counts{Self: want[0], Total: want[1]}) || want[1] == 0 {
 		t.Errorf("Spin has %v, and in pprof %v", got, want)
 	}
 	markers := map[string]profiletest.Marker{}
 	for _, i := range []int{0, own, track(t, p, "testing.tRunner", 1)} {
-		for _, m := range v.Markers(i) {
+		for _, m := range v.Markers(inViewer(v, p, i)) {
 			if m.Duration >= markers[m.Name].Duration {
 				markers[m.Name] = m
 			}
@@ -151,7 +156,8 @@ func TestTenThousandBusyGoroutines(t *testing.T) {
 	var inMarkers time.Duration
 	markers := 0
 	for m, values := range threads[track(t, p, name, 1)].Markers() {
-		if markers++; m.Name != "chan receive" {
+		markers++
+		if m.Name != "chan receive" {
 			continue
 		} else if len(values) == 2 {
 			total, _ := values[1].Duration()
@@ -166,14 +172,14 @@ func TestTenThousandBusyGoroutines(t *testing.T) {
 	if _, end := p.TimeRange(); markers > 10_000+int(2000*end.Seconds())+20 {
 		t.Errorf("%d markers in %v", markers, end)
 	}
-	if notes := strings.Join(note.All(p, true), "\n"); !strings.Contains(notes, "goroutine states are merged") || !strings.Contains(notes, "no CPU samples") {
+	if notes := fmt.Sprint(slices.Collect(p.Notes())); !strings.Contains(notes, "goroutine states are merged") || !strings.Contains(notes, "no CPU samples") {
 		t.Errorf("the notes are: %s", notes)
 	}
 	if len(profiletest.View(t, p).FunctionList(track(t, p, name, 2))) == 0 {
 		t.Error("the viewer shows no functions")
 	}
 
-	if all := read(t, file, traceconv.Options{MergeAfter: math.MaxInt}); strings.Contains(strings.Join(note.All(all, true), "\n"), "merged") {
+	if all := read(t, file, traceconv.Options{MergeAfter: math.MaxInt}); strings.Contains(fmt.Sprint(slices.Collect(all.Notes())), "merged") {
 		t.Error("markers were merged against our wish")
 	}
 	few := read(t, file, traceconv.Options{MaxGroups: 1})
@@ -253,7 +259,8 @@ func TestBadInput(t *testing.T) {
 		"is cut short":             string(file[:16]),
 	} {
 		p, err := traceconv.Read(strings.NewReader(content), traceconv.Options{})
-		if testenv.ErrorHas(t, err, want); p != nil {
+		testenv.ErrorHas(t, err, want)
+		if p != nil {
 			t.Errorf("%s: there is a profile too", want)
 		}
 	}
