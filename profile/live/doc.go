@@ -10,4 +10,8 @@
 //
 // CPU samples come from the runtime's CPU profiler, which this package starts
 // unless it is running already. While it runs, runtime/pprof cannot start it again.
+// [Options] can leave it alone, or set its rate.
+//
+// The labels of runtime/pprof come without times. A [Recording] has them in the sample
+// type "labelled_cpu", beside the timeline.
 package live

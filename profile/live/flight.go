@@ -21,6 +21,9 @@ type FlightOptions struct {
 	Last time.Duration
 	// MaxBytes bounds the trace in memory, roughly, and wins over Last; 64 MiB if zero.
 	MaxBytes int64
+	// LeaveCPUProfiler and CPURate are as in [Options].
+	LeaveCPUProfiler bool
+	CPURate          int
 }
 
 // A FlightRecorder keeps the last moments of the program. Its methods are safe
@@ -28,6 +31,8 @@ type FlightOptions struct {
 type FlightRecorder struct {
 	mu      sync.Mutex
 	runtime *trace.FlightRecorder // nil once it is stopped
+	cpu     share
+	meter   *meter
 }
 
 // StartFlightRecorder starts one. A program can have one at a time, including
@@ -36,14 +41,20 @@ func StartFlightRecorder(options FlightOptions) (*FlightRecorder, error) {
 	if options.Last < 0 || options.MaxBytes < 0 {
 		return nil, errors.New("live: Last and MaxBytes cannot be negative")
 	}
+	cpuOptions := Options{LeaveCPUProfiler: options.LeaveCPUProfiler, CPURate: options.CPURate}
+	if err := cpuOptions.check(); err != nil {
+		return nil, err
+	}
 	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{
 		MinAge: cmp.Or(options.Last, 10*time.Second), MaxBytes: uint64(cmp.Or(options.MaxBytes, 64<<20)),
 	})
 	if err := recorder.Start(); err != nil {
 		return nil, fmt.Errorf("live: %w: another flight recorder is running (%v)", ErrBusy, err)
 	}
-	cpuProfiler.acquire()
-	return &FlightRecorder{runtime: recorder}, nil
+	f := &FlightRecorder{runtime: recorder}
+	cpuProfiler.acquire(&f.cpu, cpuOptions)
+	f.meter = startMeter()
+	return f, nil
 }
 
 // Stop ends the recording. Snapshots that were taken stay valid.
@@ -51,7 +62,8 @@ func (f *FlightRecorder) Stop() {
 	f.whileRunning(func() error {
 		f.runtime.Stop()
 		f.runtime = nil
-		cpuProfiler.release()
+		f.meter.stop()
+		cpuProfiler.release(&f.cpu)
 		return nil
 	})
 }
@@ -73,8 +85,8 @@ func (f *FlightRecorder) whileRunning(do func() error) error {
 func (f *FlightRecorder) Snapshot() (*Snapshot, error) {
 	s := new(Snapshot)
 	err := f.whileRunning(func() error {
-		s.end = time.Now()
-		_, err := f.runtime.WriteTo(&s.trace)
+		s.end, s.capture.readings, s.capture.period = time.Now(), f.meter.untilNow(), cpuProfiler.periodOf(&f.cpu)
+		_, err := f.runtime.WriteTo(&s.capture.trace)
 		return err
 	})
 	if err != nil {
@@ -85,14 +97,17 @@ func (f *FlightRecorder) Snapshot() (*Snapshot, error) {
 
 // A Snapshot is the last moments of the program. It never changes.
 type Snapshot struct {
-	trace buffer
-	end   time.Time
+	capture capture
+	end     time.Time
 }
 
 // Window returns the time that the snapshot really covers. That is less than
 // [FlightOptions.Last] soon after the start, or if MaxBytes was too little.
 func (s *Snapshot) Window() (start, end time.Time) {
-	if r, err := events.NewReader(s.trace.reader()); err == nil {
+	if s.isMissing() {
+		return start, end
+	}
+	if r, err := events.NewReader(s.capture.trace.reader()); err == nil {
 		if e, err := r.ReadEvent(); err == nil && e.Kind() == events.EventSync && e.Sync().ClockSnapshot != nil {
 			clock := e.Sync().ClockSnapshot
 			return clock.Wall.Add(e.Time().Sub(clock.Trace)), s.end
@@ -101,8 +116,22 @@ func (s *Snapshot) Window() (start, end time.Time) {
 	return s.end, s.end
 }
 
-// Profile converts the snapshot.
-func (s *Snapshot) Profile() (*profile.Profile, error) { return s.trace.profile() }
+// Profile converts the snapshot. Unlike a [Recording], it has no pprof labels: the
+// runtime gives those only for the whole time that its CPU profiler has run.
+func (s *Snapshot) Profile() (*profile.Profile, error) {
+	if s.isMissing() {
+		return nil, errNotRunning
+	}
+	return s.capture.profile()
+}
 
 // WriteTo writes the raw trace, for "sampler convert" or "go tool trace" on another machine.
-func (s *Snapshot) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, s.trace.reader()) }
+func (s *Snapshot) WriteTo(w io.Writer) (int64, error) {
+	if s.isMissing() {
+		return 0, errNotRunning
+	}
+	return io.Copy(w, s.capture.trace.reader())
+}
+
+// isMissing is true of the nil that a failed [FlightRecorder.Snapshot] returns.
+func (s *Snapshot) isMissing() bool { return s == nil || s.end.IsZero() }

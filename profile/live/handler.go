@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -15,9 +16,14 @@ const defaultSeconds, maxSeconds = 5, 120
 //
 // Nothing mounts it for you. A profile shows the program's function names, files
 // and logs, so put it where only you can reach it.
-func Handler() http.Handler { return http.HandlerFunc(serve) }
+func Handler() http.Handler { return HandlerWith(Options{}) }
 
-func serve(w http.ResponseWriter, r *http.Request) {
+// HandlerWith is [Handler] with options for its recordings.
+func HandlerWith(options Options) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serve(w, r, options) })
+}
+
+func serve(w http.ResponseWriter, r *http.Request, options Options) {
 	if r.Method != http.MethodGet && r.Method != http.MethodPost {
 		w.Header().Set("Allow", "GET, POST")
 		http.Error(w, "use GET", http.StatusMethodNotAllowed)
@@ -26,7 +32,8 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	seconds := float64(defaultSeconds)
 	if text := r.FormValue("seconds"); text != "" {
 		var err error
-		if seconds, err = strconv.ParseFloat(text, 64); err != nil || !(seconds > 0 && seconds <= maxSeconds) {
+		seconds, err = strconv.ParseFloat(text, 64)
+		if err != nil || !(seconds > 0 && seconds <= maxSeconds) {
 			http.Error(w, fmt.Sprintf("seconds=%.40q is not a number above 0 and up to %d", text, maxSeconds), http.StatusBadRequest)
 			return
 		}
@@ -37,9 +44,13 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		http.NewResponseController(w).SetWriteDeadline(time.Now().Add(3*length + server.WriteTimeout))
 	}
 
-	recording, err := Start()
+	recording, err := StartWith(options)
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusConflict)
+		status := http.StatusInternalServerError
+		if errors.Is(err, ErrBusy) {
+			status = http.StatusConflict
+		}
+		http.Error(w, err.Error(), status)
 		return
 	}
 	select {

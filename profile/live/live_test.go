@@ -51,7 +51,8 @@ func expectWork(t *testing.T, p *profile.Profile, region string) {
 
 func expectBusy(t *testing.T, err error, cause string) {
 	t.Helper()
-	if testenv.ErrorHas(t, err, cause); !errors.Is(err, live.ErrBusy) {
+	testenv.ErrorHas(t, err, cause)
+	if !errors.Is(err, live.ErrBusy) {
 		t.Errorf("%v is not ErrBusy", err)
 	}
 }
@@ -67,7 +68,7 @@ func TestStartAndSave(t *testing.T) {
 	testenv.ErrorHas(t, recording.Save(filepath.Join(path, "no such directory")), "no such directory")
 	testenv.Must(t, recording.Save(path))
 	expectWork(t, profiletest.ReadFile(t, path), "first")
-	testenv.Equal(t, "the first track", profiletest.ViewFile(t, path).Tracks()[0].Name, "Go runtime")
+	testenv.Equal(t, "the first track", profiletest.ViewFile(t, path).Tracks()[0].Name, "testing.tRunner")
 
 	testenv.Must(t, pprof.StartCPUProfile(io.Discard)) // it has been given back
 	pprof.StopCPUProfile()

@@ -25,7 +25,9 @@ var recording atomic.Bool
 // nil that a failed [Start] returns.
 type Recording struct {
 	stop, convert sync.Once
-	trace         buffer
+	capture       capture
+	cpu           share
+	meter         *meter
 
 	writing sync.Mutex
 	profile *profile.Profile
@@ -37,23 +39,33 @@ type Recording struct {
 //
 // It keeps the first 256 MiB of the trace in memory, which is some minutes of a
 // busy program. For longer, use a [FlightRecorder].
-func Start() (*Recording, error) {
+func Start() (*Recording, error) { return StartWith(Options{}) }
+
+// StartWith is [Start] with options.
+func StartWith(options Options) (*Recording, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
 	if !recording.CompareAndSwap(false, true) {
 		return nil, fmt.Errorf("live: %w: a recording has been started, and not yet stopped", ErrBusy)
 	}
-	r := &Recording{trace: buffer{limit: maxTrace}}
-	if err := trace.Start(&r.trace); err != nil {
+	r := &Recording{capture: capture{trace: buffer{limit: maxTrace}}, cpu: share{keepsOutput: true}}
+	if err := trace.Start(&r.capture.trace); err != nil {
 		recording.Store(false)
 		return nil, fmt.Errorf("live: %w: something else has the execution tracer, such as go test -trace or /debug/pprof/trace (%v)", ErrBusy, err)
 	}
-	cpuProfiler.acquire()
+	cpuProfiler.acquire(&r.cpu, options)
+	r.meter = startMeter()
 	return r, nil
 }
 
 func (r *Recording) end() {
 	r.stop.Do(func() {
+		r.capture.readings = r.meter.untilNow()
+		r.meter.stop()
 		trace.Stop()
-		cpuProfiler.release()
+		cpuProfiler.release(&r.cpu)
+		r.capture.period, r.capture.outputs = r.cpu.period, r.cpu.outputs
 		recording.Store(false)
 	})
 }
@@ -62,15 +74,19 @@ func (r *Recording) end() {
 // If the recording outgrew its memory, Stop returns the profile of its first part
 // along with an error.
 func (r *Recording) Stop() (*profile.Profile, error) {
-	if r == nil {
+	if r == nil || r.meter == nil {
 		return nil, errNotRunning
 	}
 	r.end()
 	r.convert.Do(func() {
-		if r.profile, r.err = r.trace.profile(); r.trace.overflowed {
+		if r.capture.trace.overflowed {
+			r.capture.outputs = nil // they cover more than the timeline does
+		}
+		r.profile, r.err = r.capture.profile()
+		if r.capture.trace.overflowed {
 			r.err = fmt.Errorf("live: the recording outgrew %d MiB, so its end is missing", maxTrace>>20)
 		}
-		r.trace = buffer{}
+		r.capture, r.cpu = capture{}, share{}
 	})
 	return r.profile, r.err
 }
