@@ -191,6 +191,7 @@ func (im *importer) finish() *profile.Profile {
 	for th := range im.p.Threads() {
 		im.types[th.SampleType()].addGaps(th)
 	}
+	im.p.Arrange(profile.ArrangeOptions{})
 	return im.p
 }
 
