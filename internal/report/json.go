@@ -10,9 +10,10 @@ import (
 // These are the keys that docs/report.md promises.
 type (
 	jsonReport struct {
-		Title string     `json:"title"`
-		Notes []string   `json:"notes,omitempty"`
-		Parts []jsonPart `json:"parts"`
+		Title  string     `json:"title"`
+		Notes  []string   `json:"notes,omitempty"`
+		Parts  []jsonPart `json:"parts"`
+		Wakers []Waker    `json:"wakers,omitempty"`
 	}
 	jsonPart struct {
 		SampleType string         `json:"sampleType"`
@@ -56,7 +57,7 @@ type (
 
 // WriteJSON writes one object. Its functions are by own count, and then by total count.
 func (r *Report) WriteJSON(w io.Writer) error {
-	out := jsonReport{Title: r.Title, Notes: r.Notes}
+	out := jsonReport{Title: r.Title, Notes: r.Notes, Wakers: r.Wakers}
 	for _, part := range r.Parts {
 		out.Parts = append(out.Parts, part.json(r.top))
 	}

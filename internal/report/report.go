@@ -25,6 +25,7 @@ type Report struct {
 	// Remarks are those of the Notes that are about a comparison, and not from a profile.
 	Remarks []string
 	Parts   []*Part
+	Wakers  []Waker
 	top     int
 }
 
@@ -58,7 +59,7 @@ type Edge struct {
 
 // New sums up a profile.
 func New(p *profile.Profile, options Options) *Report {
-	r := &Report{Title: p.Options().Product, Notes: notesOf(p), top: options.Top}
+	r := &Report{Title: p.Options().Product, Notes: notesOf(p), Wakers: wakersOf(p, options), top: options.Top}
 	for _, g := range p.SampleGroups() {
 		if !options.PerThread {
 			r.Parts = append(r.Parts, newPart(sum(p, g, options, nil)))

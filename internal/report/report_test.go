@@ -73,7 +73,7 @@ Index     Own   Total  Function
 
 func TestJSONWithTopAndDepth(t *testing.T) {
 	testenv.Equal(t, "JSON", output(t, of(t, recursive, report.Options{Top: 1, Depth: 2}).WriteJSON),
-		`{"title":"demo (no time axis)","parts":[{"sampleType":"samples","unit":"count","total":10,"functions":[{"index":2,"name":"leaf","self":7,"total":7,`+
+		`{"title":"demo","parts":[{"sampleType":"samples","unit":"count","total":10,"functions":[{"index":2,"name":"leaf","self":7,"total":7,`+
 			`"callers":[{"index":1,"name":"walk","count":6},{"index":3,"name":"main","count":1}],"callees":[]}]}]}`+"\n")
 }
 
@@ -233,6 +233,30 @@ func TestWaitsCountAsTheProgramsFunctionAndTheReason(t *testing.T) {
 
 func TestASmallCountIsNotZeroInText(t *testing.T) {
 	if text := output(t, report.New(newSketch(0).add("big", 5).add("tiny", 0.0004).Profile, report.Options{}).WriteText); !strings.Contains(text, "0.000400") {
+		t.Error(text)
+	}
+}
+
+func TestWakersAreRankedByTheTimeThatOthersWaited(t *testing.T) {
+	s := newSketch(0).add("main@bank", 1)
+	wakeup := s.InternMarkerType(profile.MarkerSchema{Name: "Wakeup", Fields: []profile.Field{
+		{Key: "waker", Format: profile.FormatUniqueString}, {Key: "reason", Format: profile.FormatUniqueString},
+	}})
+	wake := func(function string, waited time.Duration) {
+		stack := s.thread.Process().InternStack([]frame.Frame{
+			s.InternFrame(profile.FrameInfo{Function: function, Module: "bank"}), s.InternFrame(profile.FrameInfo{Function: "pthread_mutex_unlock", Module: "libc.so.6"}),
+		})
+		s.thread.AddMarker(profile.Marker{Name: "Wakeup", Timing: profile.Interval(0, waited), Type: wakeup, Stack: stack}, profile.Text("teller"), profile.Text("lock"))
+	}
+	wake("audit", 30*time.Millisecond)
+	wake("transfer", 20*time.Millisecond)
+	wake("transfer", 25*time.Millisecond)
+	r := report.New(s.Profile, report.Options{})
+	testenv.Equal(t, "wakers", r.Wakers, []report.Waker{
+		{Name: "transfer", Module: "bank", Thread: "teller", Reason: "lock", Waits: 2, Milliseconds: 45},
+		{Name: "audit", Module: "bank", Thread: "teller", Reason: "lock", Waits: 1, Milliseconds: 30},
+	})
+	if text := output(t, r.WriteText); !strings.Contains(text, "45.0        2  lock        transfer  (bank) in teller\n") {
 		t.Error(text)
 	}
 }

@@ -26,10 +26,24 @@ func (r *Report) WriteText(w io.Writer) error {
 			t.changes(r.top)
 		} else {
 			t.flat(r.top)
+			if i == 0 {
+				writeWakers(out, r.Wakers)
+			}
 			t.hierarchy(r.top)
 		}
 	}
 	return out.Flush()
+}
+
+func writeWakers(out io.Writer, wakers []Waker) {
+	if len(wakers) == 0 {
+		return
+	}
+	const row = "%10s  %7s  %-10s  %s\n"
+	fmt.Fprintf(out, "\nWho ended long waits, of all threads\n\n"+row, "Waited, ms", "Waits", "Reason", "Function that woke the thread")
+	for _, w := range wakers {
+		fmt.Fprintf(out, row, fmt.Sprintf("%.1f", w.Milliseconds), strconv.Itoa(w.Waits), escape.Printable(w.Reason), Label(w.Name, w.Module)+" in "+escape.Printable(w.Thread))
+	}
 }
 
 // A table prints the counts of one Part, all with the same number of decimals.

@@ -1,27 +1,98 @@
 package report
 
 import (
+	"cmp"
+	"slices"
+	"time"
+
 	"github.com/fxprof/fxprof/internal/formats/origin"
 	"github.com/fxprof/fxprof/internal/report/calltree"
+	"github.com/fxprof/fxprof/internal/tables"
+	"github.com/fxprof/fxprof/profile"
 )
 
 // waitFunction returns the row under which a wait counts. Every wait ends in the
 // kernel's scheduler, so it is named for the program's function that asked for it.
 func waitFunction(tree *calltree.Tree, node int, reason string) calltree.Function {
-	waiter := calltree.Function{Name: "(no stack)"}
+	waiter := programsFunction(tree, node)
+	if waiter.Name == reason { // which is all that a wait with an unknown stack has
+		waiter.Name = noStack
+	}
+	waiter.Name += " [" + reason + "]"
+	return waiter
+}
+
+const noStack = "(no stack)"
+
+// ownership ranks kinds of code by how much they tell the program's author.
+var ownership = map[origin.Kind]int{origin.Kernel: 0, origin.Runtime: 1, origin.GC: 1, origin.Dependency: 2, origin.Own: 3}
+
+// programsFunction returns the innermost function of a node among those that are most the program's own.
+func programsFunction(tree *calltree.Tree, node int) calltree.Function {
+	found := calltree.Function{Name: noStack}
 	for best := -1; node != 0 && best < ownership[origin.Own]; node = tree.Parent(node) {
 		f := tree.Functions()[tree.Function(node)]
 		rank := ownership[origin.Of(origin.Code{Function: f.Name, File: f.File, Binary: f.Module})]
 		if f.Module == "" && f.File == "" {
 			rank = 0 // a label, such as that of a cut stack
 		}
-		if rank > best && f.Name != reason { // which is all that a wait with an unknown stack has
-			waiter, best = f, rank
+		if rank > best {
+			found, best = f, rank
 		}
 	}
-	waiter.Name += " [" + reason + "]"
-	return waiter
+	return found
 }
 
-// ownership ranks kinds of code by how much they tell the program's author.
-var ownership = map[origin.Kind]int{origin.Kernel: 0, origin.Runtime: 1, origin.GC: 1, origin.Dependency: 2, origin.Own: 3}
+// A Waker is a function in which threads of one name ended the long waits of others.
+type Waker struct {
+	Name   string `json:"name"`
+	Module string `json:"module,omitempty"`
+	Thread string `json:"thread"`
+	Reason string `json:"reason"`
+
+	Waits        int     `json:"waits"`
+	Milliseconds float64 `json:"milliseconds"`
+}
+
+// wakersOf sums up the Wakeup markers that docs/waiting.md describes, the longest time first.
+func wakersOf(p *profile.Profile, options Options) []Waker {
+	fields := map[profile.MarkerType][]profile.Field{}
+	for t, schema := range p.MarkerTypes() {
+		if schema.Name == "Wakeup" {
+			fields[t] = schema.Fields
+		}
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	stacks := newPlaces(p, options)
+	functions := map[profile.Stack]calltree.Function{}
+	var kinds tables.Set[Waker]
+	var wakers []Waker
+	for th := range p.Threads() {
+		for m, values := range th.Markers() {
+			waker, reason := fieldIndex(fields[m.Type], "waker"), fieldIndex(fields[m.Type], "reason")
+			if waker < 0 || reason < 0 {
+				continue
+			}
+			f, known := functions[m.Stack]
+			if !known {
+				f = programsFunction(stacks.Tree, stacks.Node(m.Stack))
+				functions[m.Stack] = f
+			}
+			kind := Waker{Name: f.Name, Module: f.Module, Thread: values[waker].String(), Reason: values[reason].String()}
+			i, isNew := kinds.Intern(kind)
+			if isNew {
+				wakers = append(wakers, kind)
+			}
+			wakers[i].Waits++
+			wakers[i].Milliseconds = rounded(wakers[i].Milliseconds + float64(m.Timing.End-m.Timing.Start)/float64(time.Millisecond))
+		}
+	}
+	slices.SortStableFunc(wakers, func(a, b Waker) int { return cmp.Compare(b.Milliseconds, a.Milliseconds) })
+	return head(wakers, options.Top)
+}
+
+func fieldIndex(fields []profile.Field, key string) int {
+	return slices.IndexFunc(fields, func(f profile.Field) bool { return f.Key == key })
+}
