@@ -152,7 +152,10 @@ func (b *Builder) Comm(c *perfevent.Comm) {
 
 // Lost notes where records are missing.
 func (b *Builder) Lost(l *perfevent.Lost) {
-	b.store.losses = append(b.store.losses, loss{time: b.epoch.since(l.Time), count: l.Count, overflow: !l.HadRoom})
+	b.store.lose(loss{time: b.epoch.since(l.Time), count: l.Count, overflow: !l.HadRoom})
+	if !b.options.Switches {
+		return
+	}
 	for _, th := range b.tasks.byTID {
 		th.doubt()
 	}

@@ -52,9 +52,7 @@ func (b *Builder) Rotate(now int64) *Snapshot {
 // Finish returns the last Snapshot. Only Close may be called after it.
 func (b *Builder) Finish(now int64) *Snapshot {
 	b.code.Finish()
-	for th := range b.tasks.threads() {
-		b.timeline.settle(th, b.epoch.since(now))
-	}
+	b.timeline.finish(b.epoch.since(now))
 	s := b.Rotate(now)
 	s.continues, s.Running = false, b.tasks.survivors()
 	return s

@@ -38,6 +38,16 @@ func (h *history) resume(t time.Duration) int {
 	return h.resumes
 }
 
+// lose joins losses that come in a burst, so that they make one marker.
+func (h *history) lose(l loss) {
+	const burst = time.Millisecond
+	if n := len(h.losses); n > 0 && h.losses[n-1].overflow == l.overflow && l.time-h.losses[n-1].time < burst {
+		h.losses[n-1].count += l.count
+		return
+	}
+	h.losses = append(h.losses, l)
+}
+
 // sampledSince returns when the stretch began that is being sampled and kept.
 func (h *history) sampledSince() time.Duration {
 	return max(h.since, h.sections[len(h.sections)-1].Start)

@@ -1,6 +1,8 @@
 package recorder
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +14,8 @@ import (
 )
 
 // Convert makes a profile of a perf.data that was written at the given time. warn
-// may be nil. Even with an error, the Result holds what came before it.
+// may be nil. Even with an error, the Result holds what came before it, unless the
+// file is past a limit.
 func Convert(f *perfdata.File, written time.Time, preferences Preferences, warn func(Warning)) (Result, error) {
 	options := optionsOf(f)
 	options.Preferences, options.Warn = preferences, warn
@@ -26,6 +29,10 @@ func Convert(f *perfdata.File, written time.Time, preferences Preferences, warn 
 	}
 	r := &replay{Builder: b}
 	err = f.Replay(r, perfevent.RegisterMask(options.GOARCH))
+	err = cmp.Or(r.Err(), err)
+	if errors.Is(err, perfdata.ErrTooLarge) {
+		return Result{}, err
+	}
 	if doubtful := b.timeline.latest - r.wholeUntil; b.tasks.mayMissExecs && doubtful > 0 {
 		err = fmt.Errorf("%w, and its last %v may lack some CPUs' samples and libraries", err, doubtful.Round(time.Millisecond))
 	}
@@ -68,3 +75,17 @@ type replay struct {
 }
 
 func (r *replay) Incomplete() { r.tasks.mayMissExecs, r.wholeUntil = true, r.timeline.latest }
+
+// maxThreads bounds both those that run at one time, and the tracks of the profile.
+const maxThreads = 1 << 19
+
+// Err holds a file to the limits, as a small one can stand for more than fits in memory.
+func (r *replay) Err() error {
+	switch segment := r.store.current; {
+	case len(r.tasks.byTID) > maxThreads || len(r.tasks.processes) > maxThreads || len(segment.threads) > maxThreads:
+		return fmt.Errorf("%w: it has more than the limit of %d threads", perfdata.ErrTooLarge, maxThreads)
+	case segment.StackCount() > profile.MaxStacks:
+		return fmt.Errorf("%w: it has more than the limit of %d distinct stacks", perfdata.ErrTooLarge, profile.MaxStacks)
+	}
+	return nil
+}

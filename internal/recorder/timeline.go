@@ -171,6 +171,15 @@ func (tl *timeline) catchUp(t time.Duration) {
 	}
 }
 
+// finish settles all threads. Without waits, the last catchUp does all that it would.
+func (tl *timeline) finish(t time.Duration) {
+	if tl.wall {
+		for th := range tl.tasks.threads() {
+			tl.settle(th, t)
+		}
+	}
+}
+
 // restart keeps the time before t out of later samples.
 func (tl *timeline) restart(t time.Duration) {
 	for _, th := range tl.tasks.byTID {

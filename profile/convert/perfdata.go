@@ -45,7 +45,10 @@ func (s *source) convertPerfData(f *perfdata.File, err error) (*profile.Profile,
 		}
 	}
 	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Explain: s.Explain}, warn)
-	if err != nil && (result.Profile == nil || len(result.Profile.SampleGroups()) == 0) {
+	if result.Profile == nil {
+		return nil, fmt.Errorf("perf.data: %w", err)
+	}
+	if err != nil && len(result.Profile.SampleGroups()) == 0 {
 		return nil, fmt.Errorf("perf.data: %w, before its first sample", err)
 	}
 	return result.Profile, err

@@ -122,6 +122,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 
 // Records stay where they were read, so many rounds of many sizes must not overwrite one that still waits.
 func TestManyRoundsOfTwoCPUs(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
 	var data, behind []byte
 	want := map[string]float64{}
@@ -147,4 +148,25 @@ func TestManyRoundsOfTwoCPUs(t *testing.T) {
 		testenv.Equal(t, name, profiletest.Weights(result.Profile), want)
 		testenv.Equal(t, name+": gaps, which a sample out of order would leave", slices.Collect(profiletest.Threads(result.Profile)[0].Gaps()), nil)
 	}
+}
+
+func TestASmallFileCannotStandForEndlessRecords(t *testing.T) {
+	t.Parallel()
+	_, err := convert(file(compressed(t, bytes.Repeat(sample(1), 400_000))))
+	testenv.ErrorHas(t, err, "limit of 4 records for each byte")
+	p, err := convert(file(compressed(t, bytes.Repeat(sample(1), 250_000))))
+	testenv.Must(t, err)
+	testenv.Equal(t, "samples", profiletest.Threads(p)[0].SampleCount(), 250_000)
+}
+
+func TestTheLimitOnThreads(t *testing.T) {
+	t.Parallel()
+	data := slices.Clone(pipeStart)
+	for tid := range uint64(1<<19 + 1) {
+		data = append(data, record(3, 0, words(7|tid<<32, 'a', task, 0))...)
+	}
+	_, err := convert(data)
+	testenv.ErrorHas(t, err, "limit of 524288 threads")
+	_, err = convert(data[:len(data)-40])
+	testenv.Must(t, err)
 }

@@ -2,6 +2,8 @@ package perfdata
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/zstd"
@@ -53,22 +55,30 @@ func (f *File) describe(record []byte) error {
 	return nil
 }
 
+// ErrTooLarge means that a file is past a limit.
+var ErrTooLarge = errors.New("it is too large")
+
 // A Handler receives the records of a File.
 type Handler interface {
 	perfevent.Handler
 	// Incomplete comes before the last records of a file that breaks off. perf
 	// writes out one CPU after another, so some CPUs may be missing from here on.
 	Incomplete()
+	// Err is asked now and then. An ErrTooLarge ends the replay at once.
+	Err() error
 }
 
 // Replay gives h the kernel's records in the order of their times, with the
 // registers of the mask. If it fails, h has had all that came before the fault.
 func (f *File) Replay(h Handler, registers uint64) error {
 	f.decoder.Handler, f.decoder.Registers = h, registers
-	r := &replay{File: f, sorter: sorter{decoder: &f.decoder, chunks: f.records.chunks}}
+	r := &replay{File: f, handler: h, sorter: sorter{decoder: &f.decoder, chunks: f.records.chunks}}
 	err := r.run()
 	if err == nil && f.records.offset < f.size {
 		err = ErrCutShort
+	}
+	if errors.Is(err, ErrTooLarge) {
+		return err
 	}
 	if err != nil {
 		h.Incomplete()
@@ -97,7 +107,9 @@ func (f *File) Omissions() Omissions {
 // in many records, with plain ones in between, which Read handles as it meets them.
 type replay struct {
 	*File
+	handler    Handler
 	sorter     sorter
+	count      int64 // of the kernel's records
 	compressed []byte
 	err        error // of the plain records
 }
@@ -116,7 +128,7 @@ func (r *replay) run() error {
 			var record []byte
 			record, err = inner.next()
 			if err == nil && le.Uint32(record) < firstOwnRecord {
-				err = r.sorter.add(record, inner)
+				err = r.add(record, inner)
 			}
 		}
 		// perf never ends the stream, so the decoder's complaint about that means nothing.
@@ -128,6 +140,22 @@ func (r *replay) run() error {
 		return nil
 	}
 	return r.err
+}
+
+// Real records differ in their times, so each takes some bytes however well it is compressed.
+const maxRecordsEachByte, freeRecords = 4, 1 << 18
+
+func (r *replay) add(record []byte, from *splitter) error {
+	const checkEvery = 1 << 10
+	r.count++
+	if r.count > freeRecords+maxRecordsEachByte*r.records.offset {
+		return fmt.Errorf("%w: it expands to more than the limit of %d records for each byte", ErrTooLarge, maxRecordsEachByte)
+	}
+	err := r.sorter.add(record, from)
+	if err == nil && r.count%checkEvery == 0 {
+		err = r.handler.Err()
+	}
+	return err
 }
 
 func (r *replay) Read(p []byte) (int, error) {
@@ -150,9 +178,9 @@ func (r *replay) advance() {
 		}
 		switch kind := le.Uint32(record); {
 		case kind < firstOwnRecord:
-			r.err = r.sorter.add(record, r.records)
+			r.err = r.add(record, r.records)
 		case kind == recordEndOfRound:
-			r.err = r.sorter.endRound()
+			r.err = cmp.Or(r.sorter.endRound(), r.handler.Err())
 		case kind == recordCompressed:
 			r.compressed = record[headerSize:]
 		case kind == recordCompressed2:
