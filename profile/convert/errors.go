@@ -3,24 +3,10 @@ package convert
 import (
 	"errors"
 	"fmt"
-	"io"
 )
 
 // ErrUnknownFormat matches the error for input in none of the formats.
-var ErrUnknownFormat = errors.New("it is not a processed profile, pprof, a Go execution trace, perf.data, perf script's text, a .cpuprofile or folded stacks")
-
-// A ViewerOnlyError is for a file that the Firefox Profiler opens and [Read] does
-// not: the Gecko format, a Chrome trace, or a processed profile before version 49.
-type ViewerOnlyError struct {
-	Description string // as in "a Chrome trace"
-	// Content reads the whole input, decompressed, for as long as the reader that was
-	// passed to Read is open. It is nil if too much of a stream was used up to tell.
-	Content io.Reader
-}
-
-func (e *ViewerOnlyError) Error() string {
-	return fmt.Sprintf("it is %s, which only the Firefox Profiler itself reads", e.Description)
-}
+var ErrUnknownFormat = errors.New("it is not a profile in a known format, such as processed JSON, pprof, a Go execution trace, perf.data, perf script's text, a .cpuprofile or folded stacks")
 
 // A CountsWarning says that folded stacks may have been misread: in "main;worker 1 30",
 // the 1 is either a count or the end of a name. [Options.FoldedCounts] settles it.

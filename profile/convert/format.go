@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"regexp"
 
@@ -43,9 +44,6 @@ type Reader struct {
 	Read func(io.Reader) (*profile.Profile, error)
 }
 
-// startSize is how much of the input decides its format.
-const startSize = 64 << 10
-
 var traceStart = regexp.MustCompile(`^go 1\.\d+ trace`)
 
 func startsWith(magic string) func([]byte) bool {
@@ -63,24 +61,29 @@ func (s *source) readers() []Reader {
 		viewerOnly("a Chrome trace", isChromeTrace).ofText(),
 		viewerOnly("a DHAT profile", isDHAT).ofText(),
 		Reader{CPUProfile, isCPUProfile, s.readCPUProfile}.ofText(),
-		Reader{JSON, jsonStart.Match, profile.Read}.ofText(),
+		Reader{JSON, jsonStart.Match, s.readProcessed}.ofText(),
 		Reader{PerfScript, perfscript.Is, s.readPerfScript}.ofText(),
 		{Folded, func([]byte) bool { return true }, s.readFolded},
 	}
 }
 
-// viewerOnly has no Format, as it reads none.
+// viewerOnly recognises a format only to name it.
 func viewerOnly(description string, is func([]byte) bool) Reader {
-	return Reader{Is: is, Read: func(r io.Reader) (*profile.Profile, error) {
-		return nil, &ViewerOnlyError{Description: description, Content: r}
+	return Reader{Is: is, Read: func(io.Reader) (*profile.Profile, error) {
+		return nil, fmt.Errorf("it is %s, which %w", description, profile.ErrViewerOnly)
 	}}
 }
 
 // ofText makes a reader of UTF-8 take text however it was saved.
 func (r Reader) ofText() Reader {
-	is := func(start []byte) bool {
-		text, _ := io.ReadAll(textlines.AsUTF8(bytes.NewReader(start))) // decoding never fails
-		return r.Is(text)
+	return Reader{
+		Format: r.Format,
+		Is:     func(start []byte) bool { return r.Is(asUTF8(start)) },
+		Read:   func(in io.Reader) (*profile.Profile, error) { return r.Read(textlines.AsUTF8(in)) },
 	}
-	return Reader{r.Format, is, func(in io.Reader) (*profile.Profile, error) { return r.Read(textlines.AsUTF8(in)) }}
+}
+
+func asUTF8(start []byte) []byte {
+	text, _ := io.ReadAll(textlines.AsUTF8(bytes.NewReader(start))) // Decoding never fails.
+	return text
 }

@@ -2,9 +2,14 @@ package convert
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"io"
 	"regexp"
+	"slices"
 
 	"github.com/fxprof/fxprof/internal/processed/jsonstream"
+	"github.com/fxprof/fxprof/profile"
 )
 
 // A folded stack may start with a brace too, as PHP's {main} does.
@@ -33,3 +38,21 @@ func isChromeTrace(text []byte) bool {
 }
 
 func isDHAT(text []byte) bool { return keysOf(text)["dhatFileVersion"] }
+
+var processedKeys = []string{"meta", "libs", "threads", "counters", "pages"}
+
+// isOtherJSON reports whether text has got far enough to show that it is no processed profile.
+func isOtherJSON(text []byte) bool {
+	keys := keysOf(text)
+	isArray := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
+	return isArray || len(keys) > 0 && !slices.ContainsFunc(processedKeys, func(key string) bool { return keys[key] })
+}
+
+// readProcessed lets the reader try in any case, as the keys that it needs may come late.
+func (s *source) readProcessed(r io.Reader) (*profile.Profile, error) {
+	p, err := profile.Read(r)
+	if err != nil && !errors.Is(err, profile.ErrViewerOnly) && isOtherJSON(asUTF8(s.start)) {
+		return nil, fmt.Errorf("%w: it is JSON of some other kind", ErrUnknownFormat)
+	}
+	return p, err
+}

@@ -31,6 +31,8 @@ type Options struct {
 	AllMarkers bool
 	// SymbolDirs are searched first for the binaries that a perf.data names.
 	SymbolDirs []string
+	// Debuginfod also fetches their debug files from the servers in DEBUGINFOD_URLS.
+	Debuginfod bool
 	// Others are further formats, which are tried before the built-in ones.
 	Others []Reader
 
@@ -48,6 +50,8 @@ type Options struct {
 //
 // If the input breaks off and something can be made of it, Read returns that, with
 // a note that says so, along with the error. In any other case one of the two is nil.
+// An error that matches [profile.ErrViewerOnly] is for a file that the viewer opens as
+// it is, such as a Chrome trace.
 //
 // A perf.data is read in place if r can seek and is not compressed, as with an
 // [os.File]. Otherwise it is first copied to a temporary file, unless perf wrote it
@@ -77,12 +81,12 @@ func Read(r io.Reader, o Options) (*profile.Profile, error) {
 	}
 	p, damage := reader.Read(s.content)
 	if p == nil {
-		return nil, damage
+		return nil, cmp.Or(damage, fmt.Errorf("the reader of %s gave no profile", reader.Format))
 	}
 	if damage != nil {
 		p.AddNote(profile.Note{Topic: "Damage", Text: fmt.Sprintf("%s is not whole, and this is what could be read of it: %v", o.Name, damage)})
 	}
-	if reader.Format != JSON && reader.Format != JSLB {
+	if !slices.Contains([]Format{JSON, JSLB, GoTrace}, reader.Format) { // These have chosen their tracks.
 		p.Arrange(profile.ArrangeOptions{})
 	}
 	if reader.Format != Pprof { // which has made its choice
@@ -116,7 +120,9 @@ func (s *source) readPerfScript(r io.Reader) (*profile.Profile, error) {
 func (s *source) readFolded(r io.Reader) (*profile.Profile, error) {
 	options := folded.Options{Name: s.Name, Counts: s.FoldedCounts, OnDoubt: func(counts int) { s.Warn(CountsWarning{counts}) }}
 	p, err := options.Read(r)
-	if errors.Is(err, folded.ErrNotFolded) {
+	if other, ok := errors.AsType[folded.OtherTextError](err); ok && other.Fault != nil {
+		return nil, fmt.Errorf("%w; if it is meant as folded stacks, %v", ErrUnknownFormat, other.Fault)
+	} else if ok {
 		return nil, ErrUnknownFormat
 	}
 	return p, inFormat(Folded, err)

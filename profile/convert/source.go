@@ -9,9 +9,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/klauspost/compress/zstd"
-
-	"github.com/fxprof/fxprof/internal/fileio/compressed"
+	"github.com/fxprof/fxprof/internal/fileio/decompress"
 )
 
 // A source is input that is ready to be read in its format.
@@ -38,9 +36,13 @@ func open(r io.Reader, o Options) (*source, error) {
 			s.written = stat.ModTime()
 		}
 	}
-	err := s.decompress(r)
+	content, wasCompressed, err := decompress.Open(r)
+	if wasCompressed {
+		s.inPlace = nil
+	}
 	if err == nil {
-		s.start, err = s.content.Peek(startSize)
+		s.content = content
+		s.start, err = content.Peek(decompress.PeekSize)
 		s.start = bytes.Clone(s.start) // the next read would overwrite it
 	}
 	switch {
@@ -68,41 +70,4 @@ func inPlace(r io.Reader) io.ReaderAt {
 		return nil
 	}
 	return io.NewSectionReader(file, at, math.MaxInt64-at)
-}
-
-// decompress takes off up to two layers, as a pprof file that is gzipped once more has.
-func (s *source) decompress(r io.Reader) error {
-	const maxLayers = 2
-	s.content = buffered(r)
-	for range maxLayers {
-		content, wasCompressed, err := removeLayer(s.content)
-		if err != nil || !wasCompressed {
-			return err
-		}
-		s.content, s.inPlace = buffered(content), nil
-	}
-	return nil
-}
-
-func removeLayer(in *bufio.Reader) (content io.Reader, wasCompressed bool, err error) {
-	if magic, _ := in.Peek(4); string(magic) == "\x28\xb5\x2f\xfd" {
-		content, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(compressed.MaxZstdWindow))
-		return content, true, err
-	}
-	return compressed.Gunzip(in)
-}
-
-func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(&sticky{Reader: r}, startSize) }
-
-// A sticky reader repeats its first error, which a Peek would otherwise use up.
-type sticky struct {
-	io.Reader
-	err error
-}
-
-func (s *sticky) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.Reader.Read(p)
-	}
-	return n, s.err
 }

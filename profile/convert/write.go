@@ -34,6 +34,8 @@ func Write(w io.Writer, p *profile.Profile, o WriteOptions) error {
 	switch cmp.Or(o.Format, JSON) {
 	case JSON:
 		write = o.writeJSON
+	case JSLB:
+		write = writeJSLB
 	case Folded:
 		write = o.writeFolded
 	case Pprof:
@@ -59,6 +61,11 @@ func (o WriteOptions) writeJSON(w io.Writer, p *profile.Profile) error {
 	if isWritten(err) {
 		o.checkSize(size)
 	}
+	return err
+}
+
+func writeJSLB(w io.Writer, p *profile.Profile) error {
+	_, err := p.WriteJSLB(w)
 	return err
 }
 

@@ -2,6 +2,7 @@
 package download
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -40,9 +41,9 @@ func (e TimeoutError) Error() string {
 	return fmt.Sprintf("the server's answer took longer than the limit of %v", e.Limit)
 }
 
-// Get returns the body of the answer. If the connection breaks within it, Get
-// returns what came along with [io.ErrUnexpectedEOF].
-func Get(address string, limits Limits) ([]byte, error) {
+// Get waits for the whole answer, and returns a reader of its body. If the connection
+// broke within that, the reader ends in [io.ErrUnexpectedEOF].
+func Get(address string, limits Limits) (io.Reader, error) {
 	request, err := http.NewRequest(http.MethodGet, address, nil)
 	if err != nil {
 		return nil, withoutURL(err)
@@ -51,11 +52,20 @@ func Get(address string, limits Limits) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout.Limit)
 	defer cancel()
 	body, err := get(request.WithContext(ctx), cmp.Or(limits.Bytes, 512<<20))
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case err == nil:
+		return bytes.NewReader(body), nil
+	case ctx.Err() != nil:
 		return nil, timeout
+	case len(body) > 0:
+		return io.MultiReader(bytes.NewReader(body), brokenOff{}), nil
 	}
-	return body, err
+	return nil, err
 }
+
+type brokenOff struct{}
+
+func (brokenOff) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 // defaultTime allows for the parameter of net/http/pprof. Without it, a CPU profile takes 30 s.
 func defaultTime(u *url.URL) time.Duration {
@@ -81,11 +91,8 @@ func get(request *http.Request, maxBytes int64) ([]byte, error) {
 		return nil, tooLarge
 	}
 	body, err := io.ReadAll(io.LimitReader(answer.Body, maxBytes+1))
-	switch {
-	case int64(len(body)) > maxBytes:
+	if int64(len(body)) > maxBytes {
 		return nil, tooLarge
-	case err != nil && len(body) > 0:
-		return body, io.ErrUnexpectedEOF
 	}
 	return body, err
 }

@@ -110,9 +110,9 @@ func (d *decoder) function() (f function) {
 	for key := range d.Members() {
 		switch key {
 		case "functionName":
-			f.name = string(d.Bytes())
+			f.name = d.text()
 		case "url":
-			f.url = string(d.Bytes())
+			f.url = d.text()
 		case "lineNumber":
 			f.line = position()
 		case "columnNumber":
@@ -124,6 +124,18 @@ func (d *decoder) function() (f function) {
 	return f
 }
 
+// expect keeps well-formed JSON of the wrong type from being called malformed.
+func (d *decoder) expect(want jsonstream.Kind) {
+	if got := d.Kind(); got != want && got != jsonstream.Invalid {
+		d.Fail("there is %v where %v should be", got, want)
+	}
+}
+
+func (d *decoder) text() string {
+	d.expect(jsonstream.String)
+	return string(d.Bytes())
+}
+
 func (d *decoder) integer() int64 { return d.scaled(0) }
 
 func (d *decoder) microseconds() time.Duration {
@@ -131,6 +143,7 @@ func (d *decoder) microseconds() time.Duration {
 }
 
 func (d *decoder) scaled(decimals int) int64 {
+	d.expect(jsonstream.Numeric)
 	n, _, fits := d.Number().Scaled(decimals)
 	if !fits {
 		d.Fail("the number is too large")

@@ -24,8 +24,12 @@ const (
 	maxFrames = 1 << 27
 )
 
-// ErrNotFolded means that the input has no stack before its first fault.
-var ErrNotFolded = errors.New("it has no folded stacks")
+// An OtherTextError says that the input is probably not meant as folded stacks.
+type OtherTextError struct {
+	Fault error // the line that is no stack, if some before it could be
+}
+
+func (OtherTextError) Error() string { return "it has no folded stacks" }
 
 var errCutShort = errors.New("it is cut short")
 
@@ -52,7 +56,9 @@ func (o Options) Read(r io.Reader) (*profile.Profile, error) {
 	_, isBadLine := errors.AsType[badLine](err)
 	switch {
 	case !in.hasStack && (err == nil || isBadLine || err == errCutShort):
-		return nil, ErrNotFolded
+		return nil, OtherTextError{}
+	case isBadLine && !in.hasCalls: // Much other text has a line that ends in a number.
+		return nil, OtherTextError{Fault: err}
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = errCutShort
 	}
@@ -74,6 +80,7 @@ type reader struct {
 
 	entries  []entry
 	hasStack bool
+	hasCalls bool
 	doubles  int // entries whose leaf ends in a number
 }
 
@@ -127,6 +134,7 @@ func (in *reader) addLine(line textlines.Line) error {
 	}
 	in.entries = append(in.entries, entry{in.proc.InternStack(in.stack), strings.Clone(leaf), count})
 	in.hasStack = in.hasStack || leaf != ""
+	in.hasCalls = in.hasCalls || callers != ""
 	if isDouble {
 		in.doubles++
 	}

@@ -20,7 +20,12 @@ const (
 )
 
 func isAddress(word string) bool {
-	return word != "" && len(word) <= 16 && strings.Trim(word, "0123456789abcdef") == ""
+	for _, c := range []byte(word) {
+		if (c < '0' || c > '9') && (c < 'a' || c > 'f') {
+			return false
+		}
+	}
+	return word != "" && len(word) <= 16
 }
 
 func parseFrame(text string) (l location, ok bool) {

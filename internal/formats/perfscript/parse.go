@@ -101,6 +101,8 @@ func (p *parser) parse(r io.Reader) error {
 func (p *parser) addLine(line textlines.Line) error {
 	text := line.Text
 	switch {
+	case text == "" && line.Unended: // It may be the indent of a frame.
+		return nil
 	case text == "":
 		return p.endSample()
 	case text[0] == '\t':
@@ -115,7 +117,7 @@ func (p *parser) addLine(line textlines.Line) error {
 	isIndented := text[0] == ' '
 	_, isFrame := parseFrame(text)
 	switch {
-	case h.hasTime:
+	case h.hasTime, h.notSample && text[0] != ' ':
 	case isIndented && isFrame && p.open && p.sample.leaf == "": // its tab has become spaces
 		return p.addFrame(line)
 	case isIndented && h.leaf == "" && p.open && len(p.sample.frames) > 0:

@@ -1,0 +1,145 @@
+package perfscript
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fxprof/fxprof/internal/test/profiletest"
+	"github.com/fxprof/fxprof/internal/test/testenv"
+	"github.com/fxprof/fxprof/profile"
+)
+
+// chain prints frames as perf does, leaf first.
+func chain(frames ...string) string {
+	text := "\n"
+	for _, f := range frames {
+		address, rest, _ := strings.Cut(f, " ")
+		text += fmt.Sprintf("\t%16s %s\n", address, rest)
+	}
+	return text + "\n"
+}
+
+var work = chain("11a5 work+0xc (/app)", "1278 main+0x26 (/app)")
+
+func mustRead(t *testing.T, text string) *profile.Profile {
+	t.Helper()
+	if !Is([]byte(text)) {
+		t.Errorf("not recognised: %q", text)
+	}
+	p, err := Read(strings.NewReader(text), "file")
+	testenv.Must(t, err)
+	profiletest.JSON(t, p)
+	return p
+}
+
+func TestHeaders(t *testing.T) {
+	const at = 12*time.Second + 345678*time.Microsecond
+	for line, want := range map[string]header{
+		"app 7 12.345678: 1000 cycles:u:":                               {comm: "app", pid: noID, tid: 7, time: at, hasTime: true, period: 1000, event: "cycles:u"},
+		"my worker 2 5/7 [003] 12.345678000: cpu-clock:":                {comm: "my worker 2", pid: 5, tid: 7, time: at, hasTime: true, event: "cpu-clock"},
+		"kworker/0:1-events 7 [000] 12.345678: sched:sched_switch: a=1": {comm: "kworker/0:1-events", pid: noID, tid: 7, time: at, hasTime: true, event: "sched:sched_switch"},
+		":-1 -1 [001] 12.345678: 3 cpu/event=0x3c/:":                    {comm: ":-1", pid: noID, tid: noID, time: at, hasTime: true, period: 3, event: "cpu/event=0x3c/"},
+		"app     7     250000 cpu-clock:":                               {comm: "app", pid: noID, tid: 7, period: 250000, event: "cpu-clock"},
+		"app     7":                                                     {comm: "app", pid: noID, tid: 7},
+	} {
+		testenv.Equal(t, line, parseHeader(line), want)
+	}
+}
+
+func TestFrames(t *testing.T) {
+	for line, want := range map[string]location{
+		"1a f(int, char (*)(void))+0x2 (/bin/app (deleted))": {address: 0x1a, symbol: "f(int, char (*)(void))", binary: "/bin/app (deleted)"},
+		"1a operator()(int)":         {address: 0x1a, symbol: "operator()(int)"},
+		"1a inner+0xc (inlined)":     {address: 0x1a, symbol: "inner", inlined: true},
+		"1a [unknown] ([unknown])":   {address: 0x1a},
+		"1a JS:*f a.js:1 (/p-1.map)": {address: 0x1a, symbol: "JS:*f a.js:1", binary: "/p-1.map"},
+	} {
+		got, _ := parseFrame(line)
+		testenv.Equal(t, line, got, want)
+	}
+}
+
+func TestInlinedCallsKeepTheirBinaryAndDepth(t *testing.T) {
+	p := mustRead(t, "app 7 1.000000: 1 cycles:"+chain("11a5 inner (inlined)", "11a5 work (/bin/app)", "2000 alias (inlined)", "10 _start (/bin/app)"))
+	var got []string
+	for s := range profiletest.Threads(p)[0].Samples() {
+		for _, f := range p.DescribeStack(s.Stack) {
+			got = append(got, fmt.Sprint(f.Module, "!", f.Function, " ", f.InlineDepth))
+		}
+	}
+	testenv.Equal(t, "frames", got, []string{"app!_start 0", "!alias 0", "app!work 0", "app!inner 1"})
+}
+
+func TestEventsStayApartAndWeighTheirPeriods(t *testing.T) {
+	p := mustRead(t, "app 7 1.000000: 100 cpu_core/cycles/:"+work+"app 7 1.001000: 30 cpu_atom/cycles/:"+work+"app 7 1.002000: 1 page-faults:"+work)
+	got := map[string]float64{}
+	for _, g := range p.SampleGroups() {
+		got[g.Name] = profiletest.Weights(p, g.Threads...)["main;work"]
+	}
+	testenv.Equal(t, "totals", got, map[string]float64{"cycles": 130, "page-faults": 1})
+}
+
+func TestASleepIsAGap(t *testing.T) {
+	p := mustRead(t, "app 7 1.000000: 1000000 cpu-clock:"+work+"app 7 1.001000: 1000000 cpu-clock:"+work+"app 7 3.000000: 1000000 cpu-clock:"+work)
+	testenv.Equal(t, "gaps", slices.Collect(profiletest.Threads(p)[0].Gaps()), []time.Duration{1002 * time.Millisecond})
+}
+
+func TestOtherRecordsAreNoSamples(t *testing.T) {
+	p := mustRead(t, "app 7 1.000000: PERF_RECORD_COMM exec: app:7/7\napp 7 1.000000: 1 cycles:"+work+"PERF_RECORD_FINISHED_ROUND\n")
+	testenv.Equal(t, "stacks", profiletest.Weights(p), map[string]float64{"main;work": 1})
+	testenv.Equal(t, "notes", slices.Collect(p.Notes()), nil)
+}
+
+func TestDoubtsAreNotes(t *testing.T) {
+	const head = "app 7 1.000000: 1 cycles:"
+	for text, want := range map[string]string{
+		head + "\n":                      "have no frames",
+		"app 7 1.000000: cycles:" + work: "have no periods",
+		head + work[:len(work)-1]:        "may lack callers",
+		head + work + "Warning:\nProcessed 9 events and lost 1 chunks!\n": `2; the first is line 5, "Warning:"`,
+	} {
+		if notes := fmt.Sprint(slices.Collect(mustRead(t, text).Notes())); !strings.Contains(notes, want) {
+			t.Errorf("%q has the notes %s, want %q", text, notes, want)
+		}
+	}
+}
+
+// A file that is cut ends like any other, so only its text can tell.
+func TestAFileCutAtEachByteNeverInventsAStackSilently(t *testing.T) {
+	first := "app 7 1.000000: 1 cycles:" + work
+	whole := first + first
+	for end := len(first); end < len(whole); end++ {
+		p, err := Read(strings.NewReader(whole[:end]), "file")
+		weights := profiletest.Weights(p)
+		if len(weights) != 1 && len(slices.Collect(p.Notes())) == 0 || weights["main;work"] == 0 {
+			t.Errorf("%q gives %v, %v", whole[len(first):end], weights, err)
+		}
+	}
+}
+
+func TestBadInput(t *testing.T) {
+	const head = "app 7 1.000000: 1 cycles:"
+	for text, want := range map[string]string{
+		"# captured on: Monday\n":                                        "no samples",
+		head + work + work[1:]:                                           "line 5 is a frame that belongs to no sample",
+		head + "\n\t" + strings.Repeat("f", 1<<20):                       "limit of 1 MiB",
+		head + "\n" + strings.Repeat("\t1 f\n", profile.MaxStackDepth+1): "deeper than the limit",
+	} {
+		_, err := Read(strings.NewReader(text), "file")
+		testenv.ErrorHas(t, err, want)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("app 5/7 [001] 1.000000: 1000000 cpu-clock:" + chain("11a5 inner (inlined)\n  a.c:3", "11a5 work (/bin/app)") + "app 7 1.002000: 3 page-faults:" + work)
+	f.Add("# cmdline : perf\n             app     7     250000 cycles:u:      7fa68b1f2d84 f+0x4 (/lib/ld.so)\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		Is([]byte(text))
+		if p, _ := Read(strings.NewReader(text), "file"); p != nil {
+			profiletest.JSON(t, p)
+		}
+	})
+}
