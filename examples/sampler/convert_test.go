@@ -83,14 +83,14 @@ func TestInputsAreRecognisedByContent(t *testing.T) {
 		}
 	}
 	for content, want := range map[string]string{
-		"":                            "it is empty",
-		"\x7fELF\x02\x01\x00\x00":     "not a processed profile (JSON), pprof, a Go execution trace, perf.data or folded stacks",
-		"Dear reader,\n":              "or folded stacks",
-		"\x1f\x8b\x08":                "cut short",
-		"go 1.77 trace\x00\x00\x00":   "Go 1.77",
-		"heap profile: 1: 2 [3: 4]\n": "pprof's text form",
-		`{"meta":`:                    "cut short",
-		"PERFILE2":                    "cut short",
+		"":                          "it is empty",
+		"\x7fELF\x02\x01\x00\x00":   "not a profile in a known format",
+		"Dear reader,\n":            "or folded stacks",
+		"\x1f\x8b\x08":              "cut short",
+		"go 1.77 trace\x00\x00\x00": "Go 1.77",
+		`{"traceEvents": []}`:       "a Chrome trace, which only the Firefox Profiler itself reads: open it on its own with 'sampler load'",
+		`{"meta":`:                  "cut short",
+		"PERFILE2":                  "cut short",
 	} {
 		r := convert(t, "-").reading([]byte(content)).expect(1, "standard input: ", want)
 		if left, _ := os.ReadDir(r.Dir); len(left) > 0 {
@@ -103,9 +103,10 @@ func TestInputsAreRecognisedByContent(t *testing.T) {
 }
 
 func TestOutputs(t *testing.T) {
+	t.Parallel()
 	path := profiletest.Save(t, twoProcesses(t))
 	const want = "main;parse 1\nmain;parse;read 4\nmain;parse(int) 2\nmain;write 8\n"
-	for _, name := range []string{"p.json", "P.JSON.GZ", "p.pb.gz", "p.folded"} {
+	for _, name := range []string{"p.json", "P.JSON.GZ", "p.jslb", "p.jslb.gz", "p.pb.gz", "p.folded", "p.otlp"} {
 		r := command(t, sampler, "convert", "-o", name, path).expect(0)
 		testenv.Equal(t, name, command(t, sampler, "convert", filepath.Join(r.Dir, name), "-o", "-", "--format", "folded").expect(0).stdout.String(), want)
 	}
@@ -114,6 +115,7 @@ func TestOutputs(t *testing.T) {
 }
 
 func TestFilters(t *testing.T) {
+	t.Parallel()
 	path := profiletest.Save(t, twoProcesses(t))
 	for flags, want := range map[string]float64{
 		"--process server": 7, "--process 20": 8, "--process serv": 15, "--thread main": 9, "--thread worker": 6, "--thread 12 --thread 20": 12,
@@ -126,7 +128,7 @@ func TestFilters(t *testing.T) {
 	}
 	for flags, want := range map[string]string{
 		"--process 1": `no process "1", but server (10), server-test (20)`, "--thread idle": `no thread "idle"`, "-i absent": `no function "absent"`,
-		"--from 1m": "past its end", "--sample-type cpu": "choose one of samples, all", "--split-by user": "is for pprof files",
+		"--from 1m": "past its end", "--sample-type cpu": "choose one of samples", "--split-by user": `no label "user"`,
 	} {
 		convert(t, path, strings.Fields(flags)...).expect(1, want)
 	}

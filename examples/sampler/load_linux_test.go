@@ -48,6 +48,7 @@ func fetch(t *testing.T, address string) []byte {
 }
 
 func TestAFileOfSamplysGetsItsNames(t *testing.T) {
+	t.Parallel()
 	source, err := filepath.Abs("testdata/split.c")
 	testenv.Must(t, err)
 	path := testenv.SamplyImport(t, testenv.PerfRecord(t, testenv.Compile(t, "gcc", "split", "-O2", "-g", "-fno-omit-frame-pointer", source), "400"))
@@ -77,12 +78,13 @@ func TestAFileOfSamplysGetsItsNames(t *testing.T) {
 	r.expect(0, "ssh -N -L ")
 
 	named := convert(t, path).expect(0)
-	testenv.Equal(t, "after convert", profiletest.ViewFile(t, filepath.Join(named.Dir, converted)).FunctionsWithPrefix(track, "split!")["split!heavy"].Self, functions[i].SelfSamples)
+	testenv.Equal(t, "after convert", profiletest.ViewFile(t, filepath.Join(named.Dir, converted)).FunctionsWithPrefix(0, "split!")["split!heavy"].Self, functions[i].SelfSamples)
 	top := command(t, sampler, "report", path, "--json").expect(0).parts()[0].Functions[0]
 	testenv.Equal(t, "in the report", fmt.Sprint(top.Name, top.Self), fmt.Sprint("heavy", functions[i].SelfSamples))
 }
 
 func TestLoadConvertsFiltersAndOpensABrowser(t *testing.T) {
+	t.Parallel()
 	browser := filepath.Join(t.TempDir(), "browser")
 	testenv.Must(t, os.WriteFile(browser, []byte("#!/bin/sh\necho \"$1\" >/proc/$PPID/fd/1\n"), 0o777))
 	r := command(t, sampler, "load", "-", "-e", "idle").reading([]byte("main;work 3\nmain;idle 5\n"))
@@ -99,6 +101,7 @@ func TestLoadConvertsFiltersAndOpensABrowser(t *testing.T) {
 }
 
 func TestRecordOpen(t *testing.T) {
+	t.Parallel()
 	r := record(t, "--open", "--no-open", "sh", "-c", `"$0" 80; exit 3`, compile(t, "split"))
 	file, _ := r.served()
 	p, err := profile.Read(bytes.NewReader(fetch(t, file)))
@@ -109,6 +112,7 @@ func TestRecordOpen(t *testing.T) {
 }
 
 func TestProgressShowsOnlyOnATerminal(t *testing.T) {
+	t.Parallel()
 	slowly := `(echo "a 1"; sleep 1; echo "b 1") | ` + sampler + ` convert - -o out.folded`
 	if said := command(t, testenv.Tool(t, "script"), "-qec", slowly, os.DevNull).expect(0).stdout.String(); !strings.Contains(said, "reading standard input: 0 MB") || !strings.HasSuffix(said, " \r") {
 		t.Errorf("on a terminal: %q", said)

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 
@@ -9,14 +12,17 @@ import (
 
 	"github.com/fxprof/fxprof/internal/fileio/escape"
 	"github.com/fxprof/fxprof/internal/processed"
+	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/convert"
 )
 
 var checkCommand = command{
 	name: "check", arguments: "FILE", summary: "say what is wrong with a processed profile",
 	details: `Checks a profile in the Firefox Profiler's processed format, from any producer,
 and lists each broken invariant with its JSON path. The viewer loads most such
-files without a word and shows wrong numbers. FILE may be gzipped, and "-" is
-standard input. The exit status is 1 if there is an error; warnings leave it 0.`,
+files without a word and shows wrong numbers. FILE is JSON or JSLB and may be
+gzipped; "-" is standard input. The exit status is 1 if there is an error, and 0
+if there are only warnings.`,
 	example: "sampler check profile.json.gz",
 	setUp:   func(*pflag.FlagSet) func([]string) error { return check },
 }
@@ -25,20 +31,36 @@ func check(args []string) error {
 	if len(args) != 1 {
 		return usagef("check takes one FILE, not %d", len(args))
 	}
-	name, in := inputName(args[0]), os.Stdin
-	if args[0] != "-" {
-		file, err := os.Open(args[0])
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		in = file
+	file, err := openInput(args[0], 0)
+	if err != nil {
+		return err
 	}
+	defer file.Close()
+	const enoughToRecognize = 1 << 20
+	in := bufio.NewReaderSize(file.content, enoughToRecognize)
+	start, _ := in.Peek(enoughToRecognize) // Decode meets any error again.
+	start = bytes.Clone(start)
 	doc, err := processed.Decode(in)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", file.name, withConversionAdvice(cmp.Or(otherFormat(start), err)))
 	}
+	return listProblems(file.name, doc)
+}
 
+// otherFormat returns an error that names the format, if an input starts like one that cannot be checked.
+func otherFormat(start []byte) error {
+	var format convert.Format
+	p, err := convert.Read(bytes.NewReader(start), convert.Options{Others: []convert.Reader{otlpReader(nil)}, Recognized: func(f convert.Format) { format = f }})
+	switch {
+	case errors.Is(err, profile.ErrViewerOnly):
+		return err
+	case format == "", format == convert.JSON, format == convert.JSLB, p == nil && errors.Is(err, convert.ErrUnknownFormat):
+		return nil
+	}
+	return fmt.Errorf("its format is %s, and only a processed profile can be checked: 'sampler convert' makes one", format)
+}
+
+func listProblems(name string, doc *processed.Document) error {
 	out := bufio.NewWriter(os.Stdout)
 	counts := map[string]int{}
 	for _, p := range doc.Problems {

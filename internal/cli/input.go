@@ -13,10 +13,10 @@ import (
 	"github.com/fxprof/fxprof/profile/convert"
 )
 
-const inputDetails = `FILE is a processed profile (JSON or JSLB), pprof, a Go execution trace, perf.data,
-perf script's text, a .cpuprofile or folded stacks, and may be compressed with gzip
-or zstd. "-" is standard input, and an http:// or https:// address is fetched.
-Several are merged.`
+const inputDetails = `FILE is a processed profile (JSON or JSLB), pprof, OTLP, a Go execution trace,
+perf.data, perf script's text, a .cpuprofile or folded stacks, and may be compressed
+with gzip or zstd. "-" is standard input, and an http:// or https:// address is
+fetched. Several are merged.`
 
 // inputFlags are those of the commands that read a profile.
 type inputFlags struct {
@@ -34,6 +34,8 @@ type inputFlags struct {
 	lenient bool
 	// timeline says that the result goes to the viewer.
 	timeline bool
+	// said holds what is not to be said again.
+	said map[string]bool
 }
 
 func (in *inputFlags) declare(flags *pflag.FlagSet) {
@@ -57,14 +59,6 @@ func (in *inputFlags) declare(flags *pflag.FlagSet) {
 	in.symbols.declare(flags)
 }
 
-// check returns the one argument.
-func (in *inputFlags) check(command string, args []string) (path string, err error) {
-	if len(args) != 1 {
-		return "", usagef("%s takes one FILE, not %d", command, len(args))
-	}
-	return args[0], in.checkAll(command, args)
-}
-
 // checkAll checks the flags, and the arguments as inputs.
 func (in *inputFlags) checkAll(command string, paths []string) error {
 	stdin := slices.Index(paths, "-")
@@ -86,42 +80,24 @@ func (in *inputFlags) changesProfile() bool {
 	return !in.filter.IsZero() || in.sampleType != "" || len(in.splitBy)+len(in.labelRoots) > 0 || in.keepTracks
 }
 
-// load returns the inputs merged, named and filtered.
-func (in *inputFlags) load(paths ...string) (*profile.Profile, error) {
-	p, format, err := in.read(paths...)
-	if err != nil {
-		return nil, err
-	}
-	return in.refine(p, format, paths...)
-}
-
-// refine names what can be named, and then does what the flags ask for.
-func (in *inputFlags) refine(p *profile.Profile, format convert.Format, paths ...string) (*profile.Profile, error) {
-	if format != convert.PerfData { // whose reader has tried
-		in.symbols.addNames(p)
-	}
-	return in.reshape(p, paths...)
-}
-
 // reshape filters p and lays out its tracks. It says the notes that this adds.
-func (in *inputFlags) reshape(p *profile.Profile, paths ...string) (*profile.Profile, error) {
+func (in *inputFlags) reshape(p *profile.Profile, name string) (*profile.Profile, error) {
 	defer showProgress(func() string { return "filtering" })()
 	missing := func(err error) error {
 		if in.lenient {
-			sayf("%s: %v", inputNames(paths), err)
+			sayf("%s: %v", name, err)
 			return nil
 		}
 		return err
 	}
 	for _, key := range slices.Concat(in.splitBy, in.labelRoots) {
 		if err := filter.CheckKey(p, key); err != nil && missing(err) != nil {
-			return nil, fmt.Errorf("%s: %w", inputNames(paths), err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	said := slices.Collect(p.Notes())
 	p, err := in.filter.Apply(p, missing)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", inputNames(paths), err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if len(in.labelRoots) > 0 {
 		p = p.LabelsAsFrames(in.labelRoots...)
@@ -129,9 +105,18 @@ func (in *inputFlags) reshape(p *profile.Profile, paths ...string) (*profile.Pro
 	if len(in.splitBy) > 0 {
 		p = p.SplitByLabels(in.splitBy...)
 	}
-	p.Arrange(profile.ArrangeOptions{KeepTracks: in.keepTracks || len(in.splitBy) > 0})
-	sayNotes(p, said)
+	if keepTracks := in.keepTracks || len(in.splitBy) > 0; keepTracks || !opensOnGoroutines(p) {
+		p.Arrange(profile.ArrangeOptions{KeepTracks: keepTracks})
+	}
+	in.sayNotes(p)
 	return p, nil
+}
+
+// opensOnGoroutines reports whether p is a Go trace that still opens on the tracks which
+// its converter chose. The busiest by their time would be the runtime's idle ones.
+func opensOnGoroutines(p *profile.Profile) bool {
+	isChosen := func(th *profile.Thread) bool { return th.Visibility() == profile.Selected && th.SampleCount() > 0 }
+	return p.Options().ImportedFrom == string(convert.GoTrace) && slices.ContainsFunc(slices.Collect(p.Threads()), isChosen)
 }
 
 func inputNames(paths []string) string {

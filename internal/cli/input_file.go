@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/internal/fileio/download"
+	"github.com/fxprof/fxprof/profile/convert"
 )
 
 // inputName returns how messages refer to an input.
@@ -25,40 +25,39 @@ func inputName(path string) string {
 // An openedInput is an open file, standard input, or what a server has sent.
 type openedInput struct {
 	name, title string
-	file        *countedFile // nil for a download
-	body        io.Reader
+	content     io.Reader
+	file        *countedFile   // nil for a download
+	format      convert.Format // empty until it is recognised
+}
+
+// isNamed reports whether the reader of the format has looked for symbols itself.
+func (in *openedInput) isNamed() bool { return in.format == convert.PerfData }
+
+func (in *openedInput) isProcessed() bool {
+	return in.format == convert.JSON || in.format == convert.JSLB
 }
 
 func openInput(path string, timeout time.Duration) (*openedInput, error) {
 	in := &openedInput{name: inputName(path), title: filepath.Base(inputName(path))}
-	switch {
-	case path == "-":
-		in.file = &countedFile{file: os.Stdin}
-	case download.IsURL(path):
+	if download.IsURL(path) {
 		defer showProgress(func() string { return "waiting for " + in.name })()
 		body, err := download.Get(path, download.Limits{Time: timeout})
-		if err == io.ErrUnexpectedEOF {
-			in.body = io.MultiReader(bytes.NewReader(body), failingReader{err})
-		} else if err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", in.name, withConversionAdvice(err))
-		} else {
-			in.body = bytes.NewReader(body)
 		}
-	default:
+		in.content = body
+		return in, nil
+	}
+	in.file = &countedFile{file: os.Stdin}
+	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
-		in.file = &countedFile{file: file}
+		in.file.file = file
 	}
+	in.content = in.file
 	return in, nil
-}
-
-func (in *openedInput) reader() io.Reader {
-	if in.file == nil {
-		return in.body
-	}
-	return in.file
 }
 
 func (in *openedInput) Close() {
@@ -78,10 +77,6 @@ func (in *openedInput) progress() string {
 	}
 	return fmt.Sprintf("reading %s: %d MB", in.name, done/1e6)
 }
-
-type failingReader struct{ err error }
-
-func (f failingReader) Read([]byte) (int, error) { return 0, f.err }
 
 // A countedFile counts the bytes that are read of it. It does not embed the file,
 // whose WriteTo would get round the count.

@@ -1,35 +1,40 @@
 package cli
 
 import (
-	"github.com/fxprof/fxprof/internal/naming"
-	"github.com/fxprof/fxprof/library"
-	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/native"
 )
 
-// addNames names the addresses of the libraries that are at hand, and are known by
-// their ids to be the right ones.
-func (s *symbolFlags) addNames(p *profile.Profile) {
-	lookups := naming.Run(p, func(l *naming.Lookup) {
-		if l.Info.DebugID != (library.DebugID{}) {
-			l.FromFiles(debuginfo.Options{SymbolDirs: s.dirs})
-		}
-	})
-	named, left := 0, 0
-	for _, l := range lookups {
-		l.Explain(s.explain())
-		if l.Answers != nil {
-			named += len(l.Addresses)
-		} else {
-			left += len(l.Addresses)
-		}
-		if l.Err != nil && p.Options().SymbolicateLater { // otherwise its producer has tried, and said so
-			sayf("names are missing in %s: %v", l.Info.Name, l.Err)
+// given reports whether the user has said where symbols are.
+func (s *symbolFlags) given() bool { return len(s.dirs) > 0 || s.debuginfod }
+
+// addNames improves the frames for which better symbols are at hand, and reports whether there were any.
+func (s *symbolFlags) addNames(p *profile.Profile) (improved bool) {
+	defer showProgress(func() string { return "looking for symbols" })()
+	// Otherwise the profile's producer has tried the same files, and has said what it missed.
+	isNews := s.given() || p.Options().SymbolicateLater
+	before := detailOf(p)
+	for _, warning := range native.Symbolicate(p, native.Options{SymbolDirs: s.dirs, Debuginfod: s.debuginfod, Explain: s.explain()}) {
+		if isNews {
+			say(warning.Error())
 		}
 	}
-	// It is one switch for all libraries. A symbol server gets its chance if most are still to do.
-	if o := p.Options(); named > left {
-		o.SymbolicateLater = false
-		p.SetOptions(o)
+	return detailOf(p) != before
+}
+
+// A detail counts what the frames of a profile say about their code.
+type detail struct{ names, files int }
+
+func detailOf(p *profile.Profile) (d detail) {
+	for f := range p.Frames() {
+		for _, info := range p.DescribeFrame(f) {
+			if info.HasName() {
+				d.names++
+			}
+			if info.File != "" {
+				d.files++
+			}
+		}
 	}
+	return d
 }

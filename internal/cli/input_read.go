@@ -2,94 +2,72 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
 
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/convert"
 )
 
-// read returns the inputs as they are, merged. The format is empty if there are several.
-func (in *inputFlags) read(paths ...string) (*profile.Profile, convert.Format, error) {
+// load returns the inputs merged, named and filtered.
+func (in *inputFlags) load(paths ...string) (*profile.Profile, error) {
 	var merged *profile.Profile
-	var format convert.Format
-	var timeless string // the format of an input without times
+	allAreNamed := true
 	for _, path := range paths {
-		p, f, err := in.readOne(path)
+		file, err := openInput(path, in.timeout)
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
-		if o := p.Options(); o.NoTimeAxis {
-			timeless = cmp.Or(timeless, o.ImportedFrom, inputName(path))
+		p, err := in.read(file)
+		file.Close()
+		if err != nil {
+			return nil, err
 		}
+		allAreNamed = allAreNamed && file.isNamed()
 		if merged == nil {
-			merged, format = p, f
+			merged = p
 		} else {
 			merged.Merge(p)
-			format = ""
 		}
 	}
-	if in.timeline && timeless != "" {
-		sayf("there are no times in %s, so the timeline means nothing: use the call tree and the flame graph", timeless)
+	if !allAreNamed {
+		in.symbols.addNames(merged)
 	}
-	sayNotes(merged, nil)
-	return merged, format, nil
+	return in.reshape(merged, inputNames(paths))
 }
 
-func (in *inputFlags) readOne(path string) (p *profile.Profile, format convert.Format, err error) {
-	file, err := openInput(path, in.timeout)
-	if err != nil {
-		return nil, "", err
-	}
-	defer file.Close()
+// read returns one input as it is.
+func (in *inputFlags) read(file *openedInput) (*profile.Profile, error) {
 	defer showProgress(file.progress)()
-	p, err = convert.Read(file.reader(), convert.Options{
-		Name: file.title, SampleType: in.sampleType, FoldedCounts: in.counts, AllMarkers: in.allMarkers, SymbolDirs: in.symbols.dirs,
-		Recognized: func(f convert.Format) { format = f },
+	p, err := convert.Read(file.content, convert.Options{
+		Name: file.title, SampleType: in.sampleType, FoldedCounts: in.counts, AllMarkers: in.allMarkers,
+		SymbolDirs: in.symbols.dirs, Debuginfod: in.symbols.debuginfod, Explain: in.symbols.explain(),
+		Others:     []convert.Reader{otlpReader(in.symbols.dirs)},
+		Recognized: func(f convert.Format) { file.format = f },
 		Warn:       func(warning error) { sayf("%s: %v", file.name, withConversionAdvice(warning)) },
-		Explain:    in.symbols.explain(),
 	})
-	if p != nil { // a note tells of any error
-		return p, format, nil
+	if p == nil { // Otherwise a note tells of any error.
+		return nil, fmt.Errorf("%s: %w", file.name, withConversionAdvice(err))
 	}
-	failure := fmt.Errorf("%s: %w", file.name, withConversionAdvice(err))
-	if only, ok := errors.AsType[*convert.ViewerOnlyError](err); ok && in.timeline {
-		return nil, "", keepForViewer(only, failure)
+	if o := p.Options(); o.NoTimeAxis && in.timeline {
+		in.sayOnce(fmt.Sprintf("there are no times in %s, so the timeline means nothing: use the call tree and the flame graph", cmp.Or(o.ImportedFrom, file.name)))
 	}
-	return nil, "", failure
+	in.sayNotes(p)
+	return p, nil
 }
 
-// A viewerOnly is the error for an input that can be passed to the viewer as it is.
-type viewerOnly struct {
-	error
-	description string
-	content     []byte // decompressed
-}
-
-// keepForViewer reads the rest of the input while it is open.
-func keepForViewer(only *convert.ViewerOnlyError, failure error) error {
-	const limit = 1 << 30
-	if only.Content == nil {
-		return failure
-	}
-	content, err := io.ReadAll(io.LimitReader(only.Content, limit+1))
-	if err == nil && len(content) > limit {
-		err = fmt.Errorf("it is larger than the limit of %d GiB", limit>>30)
-	}
-	if err != nil {
-		return fmt.Errorf("%w; but %v", failure, err)
-	}
-	return viewerOnly{failure, only.Description, content}
-}
-
-// sayNotes says each of the profile's notes once, except those that were said.
-func sayNotes(p *profile.Profile, said []profile.Note) {
+func (in *inputFlags) sayNotes(p *profile.Profile) {
 	for note := range p.Notes() {
-		if !slices.Contains(said, note) {
-			say(note.Text)
-			said = append(said, note)
-		}
+		in.sayOnce(note.Text)
 	}
+}
+
+// sayOnce keeps what holds for many inputs from being said for each.
+func (in *inputFlags) sayOnce(text string) {
+	if in.said == nil {
+		in.said = map[string]bool{}
+	}
+	if !in.said[text] {
+		say(text)
+	}
+	in.said[text] = true
 }

@@ -10,25 +10,35 @@ import (
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/convert"
+	"github.com/fxprof/fxprof/profile/otlpconv"
 )
 
 // An outputFormat is one that we write.
 type outputFormat struct {
-	name    string
-	endings []string
-	binary  bool
-	write   func(io.Writer, *profile.Profile) error
+	name              string
+	endings           []string
+	binary, forViewer bool
+	write             func(io.Writer, *profile.Profile) error
 }
 
+const formatNames = "json, json.gz, jslb, jslb.gz, pprof, folded or otlp"
+
 var (
-	plainJSON     = outputFormat{"json", []string{".json"}, false, writerOf(convert.WriteOptions{Format: convert.JSON})}
-	gzippedJSON   = outputFormat{"json.gz", []string{".json.gz"}, true, writerOf(convert.WriteOptions{Format: convert.JSON, Gzip: true})}
+	plainJSON     = viewerFormat("json", convert.WriteOptions{Format: convert.JSON})
+	gzippedJSON   = viewerFormat("json.gz", convert.WriteOptions{Format: convert.JSON, Gzip: true})
 	outputFormats = []outputFormat{
 		plainJSON, gzippedJSON,
-		{"pprof", []string{".pb.gz", ".pprof"}, true, writerOf(convert.WriteOptions{Format: convert.Pprof})},
-		{"folded", []string{".folded"}, false, writerOf(convert.WriteOptions{Format: convert.Folded})},
+		viewerFormat("jslb", convert.WriteOptions{Format: convert.JSLB}),
+		viewerFormat("jslb.gz", convert.WriteOptions{Format: convert.JSLB, Gzip: true}),
+		{name: "pprof", endings: []string{".pb.gz", ".pprof"}, binary: true, write: writerOf(convert.WriteOptions{Format: convert.Pprof})},
+		{name: "folded", endings: []string{".folded"}, write: writerOf(convert.WriteOptions{Format: convert.Folded})},
+		{name: "otlp", endings: []string{".otlp"}, binary: true, write: otlpconv.Write},
 	}
 )
+
+func viewerFormat(name string, o convert.WriteOptions) outputFormat {
+	return outputFormat{name: name, endings: []string{"." + name}, binary: o.Gzip || o.Format == convert.JSLB, forViewer: true, write: writerOf(o)}
+}
 
 func writerOf(options convert.WriteOptions) func(io.Writer, *profile.Profile) error {
 	options.Warn = warnOfConversion
