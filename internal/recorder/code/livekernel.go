@@ -25,7 +25,8 @@ type liveKernel struct {
 	regions  map[uint64]*kernelRegion // by their bases
 	pages    map[uint64]bool          // those that have been sampled outside the image
 	started  time.Time                // the latest reading
-	interval time.Duration
+	interval time.Duration            // until the next
+	checked  time.Time                // the modules
 
 	background sync.WaitGroup
 	busy       atomic.Bool
@@ -70,6 +71,15 @@ func (k *liveKernel) read() {
 	}
 }
 
+// checkModules is quick unless a module has come or gone.
+func (k *liveKernel) checkModules() {
+	if now, latest := Now(), k.latest.Load(); latest.modules == k.running.Modules() {
+		latest.confirmed = now
+	} else {
+		k.read()
+	}
+}
+
 func (k *liveKernel) spanAround(address uint64) span {
 	if image := k.running.Image(); image != nil && image.Has(address) {
 		if k.image.module == nil {
@@ -91,6 +101,10 @@ func (k *liveKernel) spanAround(address uint64) span {
 func (k *liveKernel) notice(address uint64) {
 	k.sampled.Store(true)
 	if k.latest.Load().hasModuleAt(address) {
+		if !k.busy.Load() && time.Since(k.checked) >= soonestReading {
+			k.checked = time.Now()
+			k.inBackground(k.checkModules)
+		}
 		return
 	}
 	const pageSize = 1 << 12

@@ -12,11 +12,15 @@ import (
 // readings are what the kernel had loaded at various times, the oldest first.
 type readings []*reading
 
-// A reading never changes. The nil reading has nothing.
+// A reading is what the kernel had loaded at one time. The nil reading has nothing.
 type reading struct {
+	// These never change.
 	time    int64
 	loaded  []kallsyms.Part // by address
 	modules string          // as kallsyms.Kernel.Modules has them
+
+	confirmed  int64 // the latest time at which the modules were seen to be the same
+	isAfterGap bool  // the reading before it has been dropped
 }
 
 const (
@@ -38,8 +42,9 @@ func (all *readings) add(loaded []kallsyms.Part, modules string, now int64) *rea
 	}
 	if len(*all) == maxReadings {
 		*all = slices.Delete(*all, 1, 2)
+		(*all)[1].isAfterGap = true
 	}
-	*all = append(*all, &reading{now, loaded, modules})
+	*all = append(*all, &reading{time: now, loaded: loaded, modules: modules, confirmed: now})
 	return (*all)[len(*all)-1]
 }
 
@@ -56,21 +61,24 @@ func (all readings) history(address uint64) (h history) {
 		if before.isSame(after) {
 			continue
 		}
-		// The list has no sizes, so a function that is in both may seem to cover a newcomer.
+		// The list has no sizes, so a function that is in both may seem to cover a neighbour that is not.
 		if r.find(before.start).isSame(before) {
 			before = finding{}
 		}
 		if last.find(after.start).isSame(after) {
-			h = before.trailOff(h, last.time, r.time)
-			continue
+			after = finding{}
+		}
+		seen := last.time
+		if before.function != nil && !before.isBrief {
+			seen = last.confirmed
 		}
 		switch {
-		case before.function == nil:
-			h = after.leadUp(h, last.time, r.time)
+		case r.isAfterGap || before.function != nil && after.function != nil:
+			h = h.then(occupant{seen, nil}).then(occupant{r.time, after.function})
 		case after.function == nil:
-			h = before.trailOff(h, last.time, r.time)
+			h = before.trailOff(h, seen, r.time)
 		default:
-			h = h.then(occupant{last.time, nil}).then(occupant{r.time, after.function})
+			h = after.leadUp(h, seen, r.time)
 		}
 	}
 	return h

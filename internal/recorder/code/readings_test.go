@@ -26,7 +26,7 @@ func TestKernelCodeBetweenTwoReadings(t *testing.T) {
 		"a module stays":            {loaded("ext4", a), loaded("ext4", a), "a a a a a a"},
 		"a module comes":            {nil, loaded("ext4", a), "- - a a a a"},
 		"a module goes":             {loaded("ext4", a), nil, "a a a a a -"},
-		"a module is replaced":      {loaded("ext4", a), loaded("xfs", b), "a a - - - b"},
+		"a module is replaced":      {loaded("ext4", a), loaded("xfs", b), "a a a - - b"},
 		"a program stays":           {loaded("bpf", a), loaded("bpf", a), "- a a a a a"},
 		"a program comes":           {nil, loaded("bpf", a), "- - - - a a"},
 		"a program goes":            {loaded("bpf", a), nil, "- a a - - -"},
@@ -35,7 +35,7 @@ func TestKernelCodeBetweenTwoReadings(t *testing.T) {
 		"its follower goes":         {loaded("bpf", neighbour, a), loaded("bpf", neighbour), "- a a - - -"},
 	} {
 		var all readings
-		all.add(c.at10, "before", int64(10*time.Second))
+		all.add(c.at10, "before", int64(10*time.Second)).confirmed = int64(12 * time.Second)
 		all.add(c.at20, "after", int64(20*time.Second))
 		var got []string
 		for _, seconds := range []time.Duration{5, 9, 11, 15, 19, 21} {
@@ -44,4 +44,19 @@ func TestKernelCodeBetweenTwoReadings(t *testing.T) {
 		}
 		testenv.Equal(t, name, strings.Join(got, " "), c.want)
 	}
+}
+
+func TestDroppedReadingsLeaveNoWrongName(t *testing.T) {
+	module := func(name string) []kallsyms.Part {
+		return []kallsyms.Part{{Info: library.LibraryInfo{Name: name, AVMARange: library.Range{End: 16}}, Symbols: symtab.New([]symtab.Symbol{{Size: 16, Name: name}})}}
+	}
+	var all readings
+	all.add(module("first"), "first", 10)
+	all.add(module("second"), "second", 20)
+	for now := range int64(maxReadings) {
+		all.add(nil, "", 30+now)
+	}
+	f, _ := all.history(8).at(20)
+	testenv.Equal(t, "readings", len(all), maxReadings)
+	testenv.Equal(t, "the function whose reading was dropped", f, nil)
 }
