@@ -28,3 +28,13 @@ func ExampleParseKallsyms() {
 	// [kernel.kallsyms] 0xffffffff81000000 vfs_read
 	// ext4 0xffffffffc0001000 ext4_read
 }
+
+func ExampleSymbolTable_Symbols() {
+	table := symtab.New([]symtab.Symbol{{Address: 0x40, Size: 8, Name: "second"}, {Address: 0x10, Size: 8, Name: "first"}})
+	for symbol := range table.Symbols() {
+		fmt.Println(symbol.Name)
+	}
+	// Output:
+	// first
+	// second
+}

@@ -6,4 +6,8 @@
 // whatever is mapped later. Each kind of module has its own source of names: a
 // file, the lists that a JIT compiler writes, or the kernel's symbols. A [Host]
 // finds those, either on the running machine or for a recording that has ended.
+//
+// JIT code and the kernel's modules come and go, and we learn of them only after
+// they have run. So their frames stay plain addresses until [Catalog.Name], which
+// gives each sample a new stack with the functions that were there at its time.
 package code
