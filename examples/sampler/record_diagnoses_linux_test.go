@@ -55,6 +55,7 @@ func TestAStoppedCommandIsMentioned(t *testing.T) {
 		return r, pid
 	}
 	r, pid := stopped()
+	record(t, "--pid", strconv.Itoa(pid), "-d", "0.05").expect(0, "the profile is empty", "has been stopped by a signal")
 	testenv.Must(t, syscall.Kill(pid, syscall.SIGCONT))
 	r.expect(4, "has been stopped")
 

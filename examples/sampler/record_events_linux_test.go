@@ -166,3 +166,23 @@ func TestAKilledSamplerLeavesItsStretches(t *testing.T) {
 	server.stdin.Close()
 	server.expect(0)
 }
+
+// The directory comes and goes, as the room on a disk does.
+func TestEveryGoesOnAfterASaveFails(t *testing.T) {
+	t.Parallel()
+	r := record(t, "--every", "100ms", "-e", "page-faults", "-o", "out/{n}.json", "sh", "-c",
+		`mv out away; "$0" faults; read _; mv away out; "$0" faults`, compile(t, "trouble")).under("mkdir out; export TMPDIR=$PWD")
+	stdin, err := r.StdinPipe()
+	testenv.Must(t, err)
+	r.start().await(&r.stderr, "instead")
+	stdin.Close()
+	r.expect(1)
+	faults := map[bool]float64{}
+	files, _ := filepath.Glob(filepath.Join(r.Dir, "*", "*.json"))
+	for _, file := range files {
+		faults[strings.Contains(file, "/out/")] += matching(profiletest.Weights(profiletest.ReadFile(t, file)), ";touch_many$")
+	}
+	if faults[true] < 3000 || faults[true]+faults[false] != 6000 {
+		t.Errorf("of 6000 faults, %v were saved and %v rescued: %s", faults[true], faults[false], &r.stderr)
+	}
+}

@@ -49,6 +49,10 @@ func TestADeadlockAttachedLateShowsBothCulprits(t *testing.T) {
 
 func TestTheHolderOfALockIsNamed(t *testing.T) {
 	t.Parallel()
+	if !procfs.SeesAllProcesses() {
+		testenv.Missing(t, "the host's pid namespace")
+	}
+	record(t, "--wall", "true").under("mount -t tmpfs none /sys/kernel").withTracefs().expect(0, "will not say who ended them", "mount -t tracefs")
 	p := record(t, "--wall", compile(t, "trouble", "-fomit-frame-pointer"), "lock").withTracefs().expect(0).profile()
 	holds := regexp.MustCompile(`;hog_the_lock;\w*pthread_mutex_unlock`)
 	var wakeups []string

@@ -35,7 +35,10 @@ func begin(t target, o Options) (*Recording, error) {
 		session.Close()
 		return nil, err
 	}
-	r.follower = &follower{Builder: builder, reporter: r.reporter, wide: t.wide, wall: o.Wall, noMemory: o.NoMemory, execing: map[int]string{}}
+	r.follower = &follower{
+		Builder: builder, reporter: r.reporter, wide: t.wide, wall: o.Wall, noMemory: o.NoMemory,
+		roots: map[int]bool{}, execing: map[int]string{},
+	}
 	session.Handler = r.follower
 	if err := t.connect(r); err != nil {
 		session.Close()
@@ -55,6 +58,9 @@ func (r *Recording) mentionLimits(t target, o Options, copies stackCopy) {
 		r.reporter.warnf(NoKernelStacks, "", `recording without kernel stacks, and with a plain "blocked" frame for the stacks of waiting threads: %s`, why)
 	} else if why != "" {
 		r.reporter.warnf(NoKernelStacks, "", "recording without kernel stacks: %s", why)
+	}
+	if why := r.session.WhyNoWakers; why != nil {
+		r.reporter.warnf(NoWakers, "", "long waits will not say who ended them: %v", why)
 	}
 	if copies.steady < FullStackSize && !kernelFollowsGoFrames() && slices.ContainsFunc(t.executables, isPureGo) {
 		r.reporter.warnf(SmallStackCopy, t.name, "Go stacks will be cut short: on arm64 before Linux 5.14, the kernel cannot follow Go's frame pointers")

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -17,29 +18,21 @@ type follower struct {
 
 	wide, wall, noMemory bool
 
-	// roots are the processes that were asked for and have not been seen to end.
-	roots        []int
-	mayHaveEnded bool // one of roots
+	// roots are the processes that were asked for and have not ended. The value is
+	// true once there is cause to think that one has.
+	roots map[int]bool
 	// execing has the names of processes that are between an exec and their first mapping.
 	execing    map[int]string
 	nextMemory int64 // when to read the levels again
-	// Since the last tick there was a side record, and one about a new process.
-	heardNews, heardOfProcess bool
+	heardNews  bool  // there was a side record since the last tick
 }
 
-// tick follows each drain. After side records it returns for how long to let the
-// next ones gather, so that a storm of them does not wake us for each.
-func (f *follower) tick(now int64) (rest time.Duration) {
+// tick follows each drain, and reports whether that had side records.
+func (f *follower) tick(now int64) (heardNews bool) {
 	f.Tick(now)
 	f.readMemory(now)
-	switch {
-	case f.heardOfProcess:
-		rest = 2 * time.Millisecond
-	case f.heardNews:
-		rest = 20 * time.Millisecond
-	}
-	f.heardNews, f.heardOfProcess = false, false
-	return rest
+	heardNews, f.heardNews = f.heardNews, false
+	return heardNews
 }
 
 // meet introduces a process that has moved into the cgroup, or whose start was lost.
@@ -62,13 +55,13 @@ func (f *follower) Switch(s *perfevent.Switch) {
 }
 
 func (f *follower) Fork(t *perfevent.Task) {
-	f.heardNews, f.heardOfProcess = true, f.heardOfProcess || t.PID != t.ParentPID
+	f.heardNews = true
 	f.meet(t.ParentPID, t.Time)
 	f.Builder.Fork(t)
 }
 
 func (f *follower) Comm(c *perfevent.Comm) {
-	f.heardNews, f.heardOfProcess = true, f.heardOfProcess || c.Exec
+	f.heardNews = true
 	if c.Exec {
 		f.execing[c.PID] = c.Name
 	} else {
@@ -92,22 +85,24 @@ func (f *follower) Exit(t *perfevent.Task) {
 			"has file capabilities or cannot be read; attach to it as root once it runs", name)
 	}
 	delete(f.execing, t.PID)
-	f.heardNews, f.heardOfProcess = true, f.heardOfProcess || t.TID == t.PID
-	f.mayHaveEnded = f.mayHaveEnded || slices.Contains(f.roots, t.PID)
+	f.heardNews = true
+	if _, isRoot := f.roots[t.TID]; isRoot {
+		f.roots[t.TID] = true
+	}
 	f.Builder.Exit(t)
 }
 
 func (f *follower) Lost(l *perfevent.Lost) {
 	clear(f.execing)
-	f.mayHaveEnded = true
+	for pid := range f.roots {
+		f.roots[pid] = true
+	}
 	f.Builder.Lost(l)
 }
 
 // rootsHaveEnded asks /proc only when a record has given cause.
 func (f *follower) rootsHaveEnded() bool {
-	for f.mayHaveEnded && len(f.roots) > 0 && !procfs.Alive(f.roots[0]) {
-		f.roots = f.roots[1:]
-	}
+	maps.DeleteFunc(f.roots, func(pid int, mayHaveEnded bool) bool { return mayHaveEnded && !procfs.Alive(pid) })
 	return len(f.roots) == 0 && !f.wide
 }
 

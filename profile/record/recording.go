@@ -2,6 +2,7 @@ package record
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -35,17 +36,17 @@ type Recording struct {
 // cannot wait: a mapped file may soon be deleted, and a new process may soon end.
 func (r *Recording) drain() {
 	defer close(r.drained)
-	const tickEvery = 100 * time.Millisecond
-	var rest time.Duration
+	const tickEvery, restAfterNews = 100 * time.Millisecond, 10 * time.Millisecond
+	var heardNews bool
 	tick := func(now int64) {
-		rest = r.follower.tick(now)
+		heardNews = r.follower.tick(now)
 		if r.follower.rootsHaveEnded() {
 			r.markDone()
 		}
 	}
 	for r.control(tick) {
-		if rest > 0 {
-			r.session.Wait(rest, false)
+		if heardNews { // a storm of them must not wake us for each
+			r.session.Wait(restAfterNews, false)
 		} else {
 			r.session.Wait(tickEvery, true)
 		}
@@ -170,6 +171,11 @@ func (r *Recording) mentionOutcome(last *recorder.Snapshot) {
 }
 
 func (r *Recording) whyEmpty() string {
+	for pid := range r.follower.roots {
+		if status, _ := procfs.StatusOf(pid); status.Stopped() {
+			return fmt.Sprintf("process %d has been stopped by a signal", pid)
+		}
+	}
 	switch {
 	case r.follower.Paused():
 		return "sampling was paused"

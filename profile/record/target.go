@@ -46,7 +46,7 @@ func Start(cmd *exec.Cmd, o Options) (*Recording, error) {
 		if err := r.session.Start(cmd); err != nil {
 			return err
 		}
-		r.follower.roots = []int{cmd.Process.Pid}
+		r.follower.roots[cmd.Process.Pid] = false
 		return nil
 	}
 	return begin(t, o)
@@ -132,7 +132,10 @@ func (r *Recording) attach(roots []int, list func() []int) error {
 	if !r.session.IsOpen() {
 		return fmt.Errorf("process %d has ended", roots[0])
 	}
-	r.follower.roots, r.follower.mayHaveEnded = slices.Clone(roots), true
+	for _, pid := range roots {
+		status, exists := procfs.StatusOf(pid)
+		r.follower.roots[pid] = !exists || status.Ended() // its main thread's exit may have had no record
+	}
 	for _, pid := range listed {
 		if !refused[pid] {
 			err = cmp.Or(err, r.follower.introduce(pid, since))

@@ -29,6 +29,8 @@ const (
 	NoKernelStacks WarningKind = iota + 1
 	// NoWaitStacks says that threads which were already waiting have no stacks.
 	NoWaitStacks
+	// NoWakers says that with [Options.Wall], a wait does not say which thread ended it.
+	NoWakers
 	// MissingNames says that a library lacks its function names, or some of them.
 	MissingNames
 	// DoubtfulNames says that a library's file may not be the one that ran.

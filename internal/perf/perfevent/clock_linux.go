@@ -2,6 +2,7 @@ package perfevent
 
 import (
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -15,6 +16,6 @@ var clockOffset = sync.OnceValue(procfs.OwnMonotonicOffset)
 func Now() int64 {
 	var now unix.Timespec
 	offset := clockOffset()
-	unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
+	unix.RawSyscall(unix.SYS_CLOCK_GETTIME, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&now)), 0) // raw for the poller's reason
 	return now.Nano() - int64(offset)
 }

@@ -2,6 +2,7 @@ package perfevent
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -82,7 +83,7 @@ func newSource(attr unix.PerfEventAttr, pausable bool) source {
 	return source{ParseEvent(encoded), attr, pausable}
 }
 
-// sources returns the event of the side records, then one for each of c.Events, then those about waits.
+// sources returns the event of the side records, then one for each of c.Events, then the one about waits.
 func (c Config) sources(base unix.PerfEventAttr) ([]source, error) {
 	all := []source{newSource(base, false)}
 	for i, spec := range c.Events {
@@ -102,33 +103,39 @@ func (c Config) sources(base unix.PerfEventAttr) ([]source, error) {
 		all = append(all, sampled)
 	}
 	if c.WaitStackSize > 0 {
-		all = append(all, c.waitSources(base)...)
+		all = append(all, c.waitSource(base))
 	}
 	return all, nil
 }
 
-// waitSources tell when threads wait and, if we may know, where and who wakes them.
-func (c Config) waitSources(base unix.PerfEventAttr) []source {
+// waitSource tells when threads wait and, if we may know, where.
+func (c Config) waitSource(base unix.PerfEventAttr) source {
 	base.Bits |= unix.PerfBitContextSwitch
 	if base.Bits&userOnly != 0 {
-		return []source{newSource(c.attrOf(Spec{counter: dummy}, base), false)}
+		return newSource(c.attrOf(Spec{counter: dummy}, base), false)
 	}
 	leaving := newSource(c.attrOf(Spec{counter: contextSwitches, StackSize: c.WaitStackSize}, base), false)
 	leaving.atSwitches = true
-	all := []source{leaving}
+	return leaving
+}
 
-	// The tracepoint gives the ids of the host, which mean other threads in a container.
-	if id, wokenAt, ok := wakingTracepoint(); ok && procfs.SeesAllProcesses() {
-		attr := c.attrOf(Spec{counter: counter{typeTracepoint, id}, StackSize: c.WaitStackSize}, base)
-		attr.Sample_type |= unix.PERF_SAMPLE_RAW
-		attr.Bits &^= unix.PerfBitContextSwitch
-		if probe(attr, anyCPU) == nil {
-			waking := newSource(attr, true)
-			waking.wokenAt = wokenAt
-			all = append(all, waking)
-		}
+// wakingSource samples a thread as it wakes another.
+func (c Config) wakingSource(base unix.PerfEventAttr) (source, error) {
+	if !procfs.SeesAllProcesses() {
+		return source{}, errors.New("the kernel gives the host's thread ids for that, so it cannot be done from inside a container")
 	}
-	return all
+	id, wokenAt, err := wakingTracepoint()
+	if err != nil {
+		return source{}, err
+	}
+	attr := c.attrOf(Spec{counter: counter{typeTracepoint, id}, StackSize: c.WaitStackSize}, base)
+	attr.Sample_type |= unix.PERF_SAMPLE_RAW
+	if err := probe(attr, anyCPU); err != nil {
+		return source{}, fmt.Errorf("the data of a tracepoint is refused (%w): it needs %s", err, thisKernel().capability())
+	}
+	waking := newSource(attr, true)
+	waking.wokenAt = wokenAt
+	return waking, nil
 }
 
 // overlaps reports whether one occurrence would count in both.

@@ -11,13 +11,16 @@ type eventOnCPU struct {
 
 // isEcho reports whether a record comes from a thread's second event.
 func (f echoFilter) isEcho(c *cursor) bool {
+	const childAt = headerSize + 8 // the tid in a fork's record
 	tid := c.stamp.TID
 	switch kind := le.Uint32(c.record); {
 	case kind == recordLost, c.event.wokenAt != 0: // these do not come from the thread's own event
 		return false
-	case kind == recordExit: // the tid may come back with other events
+	case kind == recordExit:
 		delete(f, tid)
 		return false
+	case kind == recordFork && len(c.record) >= childAt+4: // a tid that is used again may have other events
+		delete(f, int(le.Uint32(c.record[childAt:])))
 	}
 	if f[tid] == nil {
 		f[tid] = map[eventOnCPU]uint64{}

@@ -3,7 +3,6 @@ package perfevent
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"unsafe"
 
@@ -16,19 +15,35 @@ func (s *Session) open(sc scope) error {
 	if s.rings != nil {
 		return s.openWith(sc, s.joinRings)
 	}
-	// How much memory a user may lock is hard to work out, so the rings are halved until they fit.
+	// How much memory a user may lock is hard to work out, so the rings shrink until they fit.
 	// The events are opened anew each time, as they say at what level their rings wake us.
 	for {
 		err := s.openWith(sc, s.makeRings)
 		if !errors.Is(err, errNoRoom) {
 			return err
 		}
-		if s.ringSize/2 < max(minRing, os.Getpagesize()) {
+		if !s.shrinkRings() {
 			return fmt.Errorf("cannot lock even %d KiB for each of %d CPUs: raise `ulimit -l` or the sysctl kernel.perf_event_mlock_kb, or stop other profilers",
-				(s.ringSize+s.sideRingSize())>>10, len(s.cpus))
+				(s.ringSize+s.sideSize)>>10, len(s.cpus))
 		}
-		s.ringSize /= 2
 	}
+}
+
+// A ring of side records takes about 1 KiB for each process that starts. Its least size is the largest page's.
+const largestSideRing, usualSideRing, smallestSideRing = 1 << 20, 256 << 10, 64 << 10
+
+// shrinkRings reports false if they are as small as they can be.
+func (s *Session) shrinkRings() bool {
+	switch {
+	case s.sideSize > usualSideRing: // which leaves the usual limit of 8 MiB to the samples
+		s.sideSize = usualSideRing
+	case s.ringSize > minRing:
+		s.ringSize /= 2
+		s.sideSize = max(min(s.sideSize, s.ringSize/8), smallestSideRing)
+	default:
+		return false
+	}
+	return true
 }
 
 func (s *Session) openWith(sc scope, connect func(fds []int) error) error {
@@ -81,9 +96,6 @@ func (s *Session) openEvents(sc scope) (fds []int, err error) {
 // wakeMark is how many bytes in a ring of samples wake us.
 func (s *Session) wakeMark() int { return s.ringSize / 4 }
 
-// sideRingSize has room for the start of several hundred processes.
-func (s *Session) sideRingSize() int { return max(min(s.ringSize/4, 1<<20), os.Getpagesize()) }
-
 // makeRings gives the first two sources their rings, and joins the others to those of the second.
 func (s *Session) makeRings(fds []int) (err error) {
 	n := len(s.cpus)
@@ -96,7 +108,7 @@ func (s *Session) makeRings(fds []int) (err error) {
 	for i, fd := range fds[:2*n] {
 		size, set := s.ringSize, s.poller.all
 		if i < n {
-			size, set = s.sideRingSize(), s.poller.sides
+			size, set = s.sideSize, s.poller.sides
 		}
 		r, err := mapRing(fd, size)
 		if err != nil {

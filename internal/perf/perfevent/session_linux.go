@@ -16,10 +16,13 @@ type Session struct {
 	Decoder
 	// Events are those of the Config, as the samples refer to them.
 	Events []*Event
+	// WhyNoWakers is not nil if there are samples of threads that start to wait, and none of those that wake them.
+	WhyNoWakers error
 
 	sources  []source
 	cpus     []int
 	ringSize int
+	sideSize int     // of a ring of side records
 	rings    []*ring // of the side records for each of cpus, and then of the samples
 	fds      []int   // of all events; the first ones own the rings
 	pausable []int   // of the events that Pause stops
@@ -45,7 +48,17 @@ func NewSession(c Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Decoder: Decoder{Registers: c.Registers}, sources: sources, cpus: cpus, ringSize: c.ringSize(len(cpus)), closed: make(chan struct{})}
+	s := &Session{
+		Decoder: Decoder{Registers: c.Registers}, sources: sources, cpus: cpus,
+		ringSize: c.ringSize(len(cpus)), sideSize: largestSideRing, closed: make(chan struct{}),
+	}
+	if c.WaitStackSize > 0 && s.WhyNoKernel() == "" {
+		waking, err := c.wakingSource(base)
+		if err == nil {
+			s.sources = append(s.sources, waking)
+		}
+		s.WhyNoWakers = err
+	}
 	for _, sampled := range sources[1 : 1+len(c.Events)] {
 		s.Events = append(s.Events, sampled.Event)
 	}

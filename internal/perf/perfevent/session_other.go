@@ -11,7 +11,8 @@ import (
 // A Session cannot be had on this system. It is here so that its callers build everywhere.
 type Session struct {
 	Decoder
-	Events []*Event
+	Events      []*Event
+	WhyNoWakers error
 }
 
 func NewSession(Config) (*Session, error) { return nil, errors.ErrUnsupported }

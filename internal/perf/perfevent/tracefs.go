@@ -1,6 +1,7 @@
 package perfevent
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -63,15 +64,15 @@ func tracepointID(name string) (uint64, error) {
 }
 
 // wakingTracepoint returns the id of sched_waking, and where its data has the thread that is woken.
-func wakingTracepoint() (id, wokenAt uint64, ok bool) {
+func wakingTracepoint() (id, wokenAt uint64, err error) {
 	root, err := findTracefs()
 	if err != nil {
-		return 0, 0, false
+		return 0, 0, err
 	}
-	format, _ := os.ReadFile(root + "/events/sched/sched_waking/format")
+	format, err := os.ReadFile(root + "/events/sched/sched_waking/format")
 	id, idErr := numberIn(string(format), idLine)
 	wokenAt, fieldErr := numberIn(string(format), pidField)
-	return id, wokenAt, idErr == nil && fieldErr == nil
+	return id, wokenAt, cmp.Or(err, idErr, fieldErr)
 }
 
 func numberIn(format string, pattern *regexp.Regexp) (uint64, error) {

@@ -30,3 +30,45 @@ func FuzzParseMappings(f *testing.F) {
 		}
 	})
 }
+
+const stat = "42 (a) S (b\n) T 7 42 42 0 -1 4194560 1 0 0 0 0 0 0 0 20 0 3 0 99"
+
+func TestParseStat(t *testing.T) {
+	got, _ := parseStat(stat)
+	testenv.Equal(t, "a thread whose name looks like fields", got, Status{State: 'T', Parent: 7, Threads: 3})
+}
+
+func TestParseSyscall(t *testing.T) {
+	for text, want := range map[string]*Wait{
+		"202 0x1 0x80 0x2 0x0 0x0 0x0 0x7ffc10 0x7f20\n": {Syscall: 202, SP: 0x7ffc10, PC: 0x7f20},
+		"-1 0x7ffc10 0x7f20\n":                           {Syscall: -1, SP: 0x7ffc10, PC: 0x7f20},
+		"running\n":                                      nil,
+		"":                                               nil,
+	} {
+		var got *Wait
+		if w, waiting := parseSyscall(text); waiting {
+			got = &w
+		}
+		testenv.Equal(t, text, got, want)
+	}
+}
+
+const kernelStack = "[<0>] futex_wait+0x6e/0x120\n[<0>] nfs_wait+0x1/0x2 [nfs]\n[<0>] 0xffffffffffffffff\n"
+
+func TestParseKernelStack(t *testing.T) {
+	testenv.Equal(t, "functions", parseKernelStack(kernelStack), []string{"futex_wait", "nfs_wait"})
+}
+
+func FuzzParseThread(f *testing.F) {
+	f.Add(stat)
+	f.Add(kernelStack)
+	f.Add("-1 0x7ffc10 0x7f20")
+	f.Fuzz(func(t *testing.T, text string) {
+		status, ok := parseStat(text)
+		wait, _ := parseSyscall(text)
+		functions := parseKernelStack(text)
+		if ok && strings.IndexByte(text, status.State) < 0 || wait.Syscall < -1 || len(functions) > strings.Count(text, "+") {
+			t.Errorf("got %+v, %+v and %q", status, wait, functions)
+		}
+	})
+}
