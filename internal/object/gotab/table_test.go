@@ -66,7 +66,8 @@ func FuzzParse(f *testing.F) {
 		for address := uint64(0); err == nil && address < 32; address += 3 {
 			if fn, ok := table.Func(address); ok {
 				fn.FrameSize(address)
-				if fn.IsOutermost(); len(fn.Locations(address)) == 0 || address < fn.Start || address >= fn.End {
+				fn.IsOutermost()
+				if len(fn.Locations(address)) == 0 || address < fn.Start || address >= fn.End {
 					t.Errorf("%#x is in %#x-%#x at %v", address, fn.Start, fn.End, fn.Locations(address))
 				}
 			}
