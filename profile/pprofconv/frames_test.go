@@ -59,6 +59,7 @@ func TestAFunctionWithLinesInSeveralFilesIsOneRow(t *testing.T) {
 	t.Parallel()
 	file := ofFunctions(t,
 		pprof.Function{Name: "work", Filename: "a.c", StartLine: 2}, pprof.Function{Name: "work", Filename: "body.inc"},
+		pprof.Function{Name: "runtime.growslice", Filename: "slice.go"}, pprof.Function{Name: "runtime.growslice", Filename: "math.go"},
 		pprof.Function{Name: "helper", Filename: "a.c", StartLine: 9}, pprof.Function{Name: "helper", Filename: "b.c", StartLine: 4})
 	once := read(t, file, pprofconv.Options{})
 	for _, p := range []*profile.Profile{once, read(t, write(t, once), pprofconv.Options{})} {
@@ -66,7 +67,7 @@ func TestAFunctionWithLinesInSeveralFilesIsOneRow(t *testing.T) {
 		for _, f := range profiletest.View(t, p).FunctionList(0) {
 			rows = append(rows, fmt.Sprint(f.NameWithLibrary, " ", f.SelfSamples))
 		}
-		testenv.Equal(t, "rows", slices.Sorted(slices.Values(rows)), []string{"helper 1", "helper 1", "work 2"})
+		testenv.Equal(t, "rows", slices.Sorted(slices.Values(rows)), []string{"helper 1", "helper 1", "runtime.growslice 2", "work 2"})
 	}
 }
 

@@ -199,3 +199,21 @@ func TestMisuse(t *testing.T) {
 		testenv.ErrorHas(t, err, "negative")
 	}
 }
+
+func TestAFunctionWithLinesInSeveralFilesIsOneRow(t *testing.T) {
+	p := read(t, traced(t, generated), traceconv.Options{})
+	files, functions := map[string]bool{}, map[profile.FunctionID]bool{}
+	for f := range p.Frames() {
+		if info := p.DescribeFrame(f)[0]; info.Function == here+"generated" {
+			files[info.File], functions[info.FunctionID()] = true, true
+		}
+	}
+	testenv.Equal(t, "files and functions", []int{len(files), len(functions)}, []int{2, 1})
+}
+
+// generated comes last, as its directive holds for the rest of the file.
+func generated() {
+	time.Sleep(time.Millisecond)
+//line grammar.y:1
+	time.Sleep(time.Millisecond)
+}

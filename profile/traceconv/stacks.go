@@ -1,6 +1,7 @@
 package traceconv
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -44,6 +45,7 @@ type stacks struct {
 	known  map[trace.Stack]*stack
 	starts map[string]bool // functions in which a goroutine has started
 	frames map[trace.StackFrame]frame.Frame
+	homes  map[string]string // the file in which each function was first seen
 
 	scratch []frame.Frame
 	names   []string
@@ -51,7 +53,8 @@ type stacks struct {
 
 func newStacks(p *profile.Profile, proc *profile.Process) *stacks {
 	return &stacks{
-		p: p, proc: proc, known: map[trace.Stack]*stack{}, starts: map[string]bool{"main.main": true}, frames: map[trace.StackFrame]frame.Frame{},
+		p: p, proc: proc, known: map[trace.Stack]*stack{}, starts: map[string]bool{"main.main": true},
+		frames: map[trace.StackFrame]frame.Frame{}, homes: map[string]string{},
 	}
 }
 
@@ -118,8 +121,11 @@ func (s *stacks) findRoot(found *stack, frames []frame.Frame, names []string) {
 func (s *stacks) frame(f trace.StackFrame) frame.Frame {
 	found, ok := s.frames[f]
 	if !ok {
-		category := origin.Of(origin.Code{Function: f.Func, File: f.File}).Category(s.p)
-		found = s.p.InternFrame(profile.FrameInfo{Function: f.Func, File: f.File, Line: int(min(f.Line, math.MaxInt32)), Category: category})
+		// A name stands for one function in Go, even if it has lines in several files.
+		home := cmp.Or(s.homes[f.Func], f.File)
+		s.homes[f.Func] = home
+		category := origin.Of(origin.Code{Function: f.Func, File: home}).Category(s.p)
+		found = s.p.InternFrame(profile.FrameInfo{Function: f.Func, File: f.File, StartFile: home, Line: int(min(f.Line, math.MaxInt32)), Category: category})
 		s.frames[f] = found
 	}
 	return found

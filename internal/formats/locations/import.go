@@ -3,8 +3,10 @@ package locations
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -69,21 +71,33 @@ func NewImporter(p *profile.Profile, all []*pprof.Location) *Importer {
 // declarations returns the function that has a start line for each name, or nil if several have.
 // The tables need an entry for each file that a function has lines in, and only its own file has its start.
 func declarations(all []*pprof.Location) map[functionName]*pprof.Function {
-	declared := map[functionName]*pprof.Function{}
+	declared, ofGo := map[functionName]*pprof.Function{}, map[functionName]*pprof.Function{}
 	for _, l := range all {
 		for _, line := range l.Line {
 			f := line.Function
-			if f == nil || f.StartLine == 0 {
+			if f == nil {
 				continue
 			}
 			key := functionName{l.Mapping, f.Name}
-			if first, seen := declared[key]; seen && first != f {
-				f = nil
+			first, seen := declared[key]
+			switch {
+			case f.StartLine != 0 && seen && first != f:
+				declared[key] = nil
+			case f.StartLine != 0:
+				declared[key] = f
+			case hasUniqueName(f):
+				ofGo[key] = cmp.Or(ofGo[key], f)
 			}
-			declared[key] = f
 		}
 	}
-	return declared
+	maps.Copy(ofGo, declared)
+	return ofGo
+}
+
+// hasUniqueName is true of a Go function, which needs no start line to tell it from a namesake.
+// The exception is package main, as a file may hold several programs.
+func hasUniqueName(f *pprof.Function) bool {
+	return strings.HasSuffix(f.Filename, ".go") && !strings.HasPrefix(f.Name, "main.")
 }
 
 // Stack interns locations that start with the leaf. It fails once the profile is full.
