@@ -25,7 +25,7 @@ func TestTheAPIOnlyGrows(t *testing.T) {
 	text, err := os.ReadFile(path)
 	testenv.Must(t, err)
 	promised := strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' || c == '\r' })
-	now := append(exportedNames(t), commandFlags(t)...)
+	now := slices.Concat(exportedNames(t), commandFlags(t), routes(t))
 	for _, line := range promised {
 		if !slices.Contains(now, line) {
 			t.Errorf("this is no longer true, which breaks users: %s", line)
