@@ -77,6 +77,7 @@ func TestRecordingOnARM64(t *testing.T) {
 		"sampler record -o many.json sh -c 'for i in $(seq 20); do mixed 10; done'",
 		"sampler record -o go.json allocate 1000",
 		"sampler record -o cipher.json cipher",
+		"rmmod serpent_generic && sampler record -o late.json sh -c 'insmod /bin/serpent_generic.ko && cipher && rmmod serpent_generic'",
 	)
 	for _, c := range out.Commands {
 		c.Must(t)
@@ -105,8 +106,10 @@ func TestRecordingOnARM64(t *testing.T) {
 		nearlyAll(t, outlines(stacks, keptInGo), "", rightInGo)
 		atLeast(t, stacks, `;main\.work;main\.build;.*runtime\.mallocgc`, 50)
 	})
-	t.Run("a kernel module", func(t *testing.T) {
-		atLeast(t, weights("cipher.json"), `;main;read;el0t_64_sync;.*;skcipher_recvmsg;.*;crypto_ecb_crypt;.*serpent_decrypt$`, 30)
+	t.Run("a kernel module, also one that comes and goes", func(t *testing.T) {
+		for _, file := range []string{"cipher.json", "late.json"} {
+			atLeast(t, weights(file), `;main;read;el0t_64_sync;.*;skcipher_recvmsg;.*;crypto_ecb_crypt;.*serpent_decrypt$`, 30)
+		}
 		testenv.Equal(t, "the summary names the module", strings.Contains(out.Commands[4].Stderr, "(serpent_generic)"), true)
 	})
 }

@@ -103,7 +103,7 @@ func (m *Module) knownStep(arch *Arch, key stepKey) *step {
 		address += m.binary.ELF().Base
 	}
 	s := m.findStep(arch, address, afterCall)
-	s.module, s.address = m, address
+	s.module, s.address, s.plain = m, address, plainFrameOf(s)
 	if m.isLive {
 		s.liveCode.remember(&m.code, address)
 		m.code.forget()

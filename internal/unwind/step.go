@@ -11,6 +11,7 @@ type step struct {
 	cfa           ehframe.Rule // the stack pointer as it was in the caller
 	returnAddress ehframe.Rule
 	saved         []savedRegister
+	plain         plainFrame // says the same, if it can
 
 	// framed says that the frame pointer points at this frame's record, which holds
 	// the caller's frame pointer and then the return address.

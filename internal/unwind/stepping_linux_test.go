@@ -117,13 +117,6 @@ func TestEveryInstructionOnARM64(t *testing.T) {
 	testenv.Equal(t, "passed", strings.Count(result.Stdout, "--- PASS"), 1+len(inGuest))
 }
 
-func addressesOf[T any](frames []Frame[T]) (addresses []uint64) {
-	for _, f := range frames {
-		addresses = append(addresses, f.Address)
-	}
-	return addresses
-}
-
 func checkEveryInstruction(t *testing.T, tr *tracer, b build) {
 	walker := Walker[*loadedFile]{Arch: tr.arch}
 	tr.copyStack()

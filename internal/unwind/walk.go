@@ -120,6 +120,7 @@ func (w *Walker[T]) addGap() { w.frames = append(w.frames, Frame[T]{Address: Gap
 func (w *Walker[T]) walkCopy() End {
 	t := &w.thread
 	for len(w.frames) < maxDepth {
+		w.walkPlainFrames()
 		var end End
 		var moved bool
 		switch s := w.step; {
