@@ -36,6 +36,16 @@ func TestUnwindRulesAreFoundWhereverTheyAre(t *testing.T) {
 	atLeast(t, recordStacks(t, bare), `^0x\w+;__libc_start_main[^[]*call_main(;0x\w+){3}$`, 100)
 }
 
+// V8's builtins have no unwind rules, and move return addresses and stack pointers about.
+func TestNodeUnwindsThroughItsBuiltins(t *testing.T) {
+	t.Parallel()
+	const script = `for (let i = 0; i < 300; i++) {
+		const rows = Array.from({length: 2000}, (_, k) => ({key: String(k * i)})).sort((a, b) => a.key < b.key ? -1 : 1)
+		Buffer.from(JSON.stringify(rows).replace(/1+/g, m => m.length)).toString("hex")
+	}`
+	nearlyAll(t, recordStacks(t, testenv.Tool(t, "node"), "-e", script), `;Builtins_(CallApi|Array|Sort|Json)[^;]*;`, `^_start;[^[]*;node::Start\(`)
+}
+
 func TestJavaWithoutFramePointers(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -53,8 +63,11 @@ func TestJavaWithoutFramePointers(t *testing.T) {
 	// A method that is not compiled yet, or whose code has been thrown away, has no name of its own.
 	method := func(name string) string { return `;(Interpreter|0x\w+|[^;]*Calls\.` + name + `\([^;]*)` }
 	right := `^clone3;.*;JavaCalls::call_helper[^;]*;StubRoutines[^;]*` + method("main") + method("outer") + method("inner") + `;long Calls\.leaf`
-	for _, flags := range [][]string{{"-XX:TieredStopAtLevel=1"}, nil} {
-		nearlyAll(t, recordStacks(t, java(flags...)...), `Calls\.inner.*Calls\.leaf`, right)
+	for _, flags := range [][]string{
+		{"-XX:TieredStopAtLevel=1", "-XX:CompileCommand=exclude,Calls::inner"}, // the quick compiler, around the interpreter
+		{"-XX:-TieredCompilation"}, // the optimizing one, whose main has no way out
+	} {
+		nearlyAll(t, recordStacks(t, java(flags...)...), `Calls\.outer.*Calls\.leaf`, right)
 	}
 
 	// A perf.data holds none of the code, so there the gap can only be marked.

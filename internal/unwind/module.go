@@ -125,7 +125,13 @@ func (m *Module) countCaller(framed bool) {
 	}
 }
 
+// framedRatio is how many callers with a frame pointer outweigh one without.
+const framedRatio = 16
+
+// hasShownFramePointers is keepsFramePointers with evidence.
+func (m *Module) hasShownFramePointers() bool { return m.framed >= framedRatio*(m.unframed+1) }
+
 // keepsFramePointers reports whether the module's code without rules is, as far
 // as has been seen, part of the chain. A runtime that keeps frame pointers may
 // still have a few stubs without.
-func (m *Module) keepsFramePointers() bool { return m == nil || m.framed >= 16*m.unframed }
+func (m *Module) keepsFramePointers() bool { return m == nil || m.framed >= framedRatio*m.unframed }

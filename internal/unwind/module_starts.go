@@ -71,11 +71,8 @@ func (s *step) distanceToCFA(arch *Arch, afterCall bool) int64 {
 			pc++
 		}
 		// A call that never returns may be the function's last instruction.
-		frame, ok := arch.instructions.FrameFromStart(s.module.code.at, f.Start, max(f.End, pc+1), pc)
-		if !ok || int(frame.CFA.Register) != arch.SP {
-			return 0
-		}
-		return frame.CFA.Offset
+		frame, _ := arch.instructions.FrameFromStart(s.module.code.at, f.Start, max(f.End, pc+1), pc)
+		return frame.Size
 	})
 }
 
@@ -95,7 +92,7 @@ func (s *step) frameSize(arch *Arch, afterCall bool) int64 {
 	switch {
 	case s.countsFrom(arch.SP):
 		return s.cfa.Offset
-	case s.kind == byRules && s.countsFrom(arch.FP):
+	case s.countsFrom(arch.FP):
 		return s.distanceToCFA(arch, afterCall)
 	}
 	return 0

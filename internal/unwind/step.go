@@ -103,7 +103,7 @@ func rowStep(arch *Arch, row *ehframe.Row) *step {
 
 func instructionStep(arch *Arch, frame instructions.Frame) *step {
 	s := &step{kind: byInstructions, cfa: frame.CFA, returnAddress: frame.ReturnAddress, saved: []savedRegister{{frame.FramePointer, arch.FP}}}
-	s.framed = s.savesRecord(frame.FramePointer)
+	s.framed, s.distance = s.savesRecord(frame.FramePointer), lazy[int64]{frame.Size, true}
 	return s
 }
 

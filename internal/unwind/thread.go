@@ -92,13 +92,24 @@ func (t *thread) evaluate(r *ehframe.Rule, cfa uint64) (v, address uint64, ok bo
 	return v, address, ok
 }
 
+// suits reports whether a step that was read from instructions can be used. One that counts
+// from the stack pointer needs that to be exact, which in a runtime with frame pointers it may not be.
+func (t *thread) suits(s *step) bool {
+	if s.countsFrom(t.arch.FP) {
+		return true
+	}
+	fp, hasFP := t.fp()
+	missesRecord := hasFP && s.framed && !t.now.interrupted && fp+8 != t.sp()+uint64(s.cfa.Offset+s.returnAddress.Offset)
+	return !t.now.roughSP && !(missesRecord && s.module.hasShownFramePointers())
+}
+
 // findCFA returns the CFA of the current frame. inferred says that the rules alone did not give it.
 func (t *thread) findCFA(s *step) (cfa uint64, inferred, ok bool) {
 	fp, hasFP := t.fp()
 	switch {
 	case t.now.roughSP && t.arch.hasLinkRegister && !s.countsFrom(t.arch.FP):
 		return fp - uint64(s.recordOffset), false, hasFP && s.recordOffset != 0
-	case !hasFP && s.kind == byRules && s.countsFrom(t.arch.FP):
+	case !hasFP && s.countsFrom(t.arch.FP):
 		size := s.frameSize(t.arch, !t.now.interrupted)
 		return t.sp() + uint64(size), true, size > 0
 	}
@@ -150,5 +161,22 @@ func (t *thread) restoreCallerFromRecord(s *step, fp uint64) bool {
 	t.caller.Set(t.arch.FP, callerFP)
 	t.caller.Set(t.arch.SP, fp+16)
 	t.caller.Set(PC, pc)
+	if s.kind == byGuess && s.module != nil && s.module.binary == nil {
+		t.takeInterpretersWord(fp)
+	}
 	return hasFP && hasPC && fp >= t.sp()
+}
+
+// takeInterpretersWord makes the caller's stack pointer exact if the record at fp
+// is one of Java's interpreter, which keeps it in the word below. The word below
+// that is 0, or says where the interpreter's own stack ended at its last call.
+func (t *thread) takeInterpretersWord(fp uint64) {
+	const largest = 4 << 10 // for the locals above the record, and the operands below it
+	callerSP, _ := t.Word(fp - 8)
+	lastSP, inCopy := t.Word(fp - 16)
+	isLastSP := lastSP == 0 || fp-lastSP < largest || -lastSP < largest // Later versions count words from fp.
+	if inCopy && isLastSP && callerSP%8 == 0 && callerSP-(fp+16) < largest {
+		t.caller.Set(t.arch.SP, callerSP)
+		t.caller.roughSP = false
+	}
 }

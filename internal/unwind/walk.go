@@ -126,8 +126,14 @@ func (w *Walker[T]) walkCopy() End {
 		switch s := w.step; {
 		case s.kind == outermost:
 			return Whole
-		case s.kind == byRules, s.kind == byInstructions && (!t.now.roughSP || s.countsFrom(w.Arch.FP)):
+		case s.kind == byRules:
 			end, moved = w.stepByRules(s)
+		case s.kind == byInstructions && t.suits(s):
+			depth := len(w.frames)
+			end, moved = w.stepByRules(s)
+			if end == Lost && len(w.frames) == depth { // The code has been misread.
+				end, moved = w.stepByFramePointer(s)
+			}
 		default:
 			end, moved = w.stepByFramePointer(s)
 		}

@@ -8,6 +8,8 @@ const maxSteps = 4096
 // A Frame has the rules that lead from one instruction to its function's caller.
 type Frame struct {
 	CFA, ReturnAddress, FramePointer ehframe.Rule
+	// Size is the distance from the stack pointer up to the CFA, or 0 if that is not known.
+	Size int64
 }
 
 // FrameFromReturn follows the code from pc to a return, and reports where that finds the
@@ -55,6 +57,10 @@ func (set *Set) FrameFromReturn(code Code, pc uint64, afterCall bool) (Frame, bo
 	return Frame{}, false
 }
 
+func (set *Set) inRegister(r register, offset int64) ehframe.Rule {
+	return ehframe.Rule{Kind: ehframe.InRegister, Register: set.numbers[r], Offset: offset}
+}
+
 func (set *Set) frameAtReturn(s *state) (Frame, bool) {
 	cfa := s.registers[sp]
 	// A function that makes calls has a frame. Without one, the path has run into the next function.
@@ -65,12 +71,15 @@ func (set *Set) frameAtReturn(s *state) (Frame, bool) {
 	rule := func(r register) ehframe.Rule {
 		switch v := s.registers[r]; {
 		case v == value{base: r}:
-			return ehframe.Rule{Kind: ehframe.InRegister, Register: set.numbers[r]}
+			return set.inRegister(r, 0)
 		case v.loaded && v.base == cfa.base && v.offset < cfa.offset:
 			return ehframe.Rule{Kind: ehframe.AtOffset, Offset: v.offset - cfa.offset}
 		}
 		return ehframe.Rule{Kind: ehframe.Undefined}
 	}
-	frame := Frame{ehframe.Rule{Kind: ehframe.InRegister, Register: set.numbers[cfa.base], Offset: cfa.offset}, rule(lr), rule(fp)}
+	frame := Frame{CFA: set.inRegister(cfa.base, cfa.offset), ReturnAddress: rule(lr), FramePointer: rule(fp)}
+	if cfa.base == sp {
+		frame.Size = cfa.offset
+	}
 	return frame, frame.ReturnAddress.Kind != ehframe.Undefined
 }

@@ -3,8 +3,8 @@ package instructions
 import "github.com/fxprof/fxprof/internal/object/ehframe"
 
 // FrameFromStart follows the function that lies from start to end, and reports
-// the frame that it has built by pc. The CFA counts from the stack pointer if it
-// can, and from the frame pointer after the likes of alloca.
+// the frame that it has built by pc. The CFA counts from the frame pointer if the
+// function has set one up, as some runtimes' callees move the stack pointer.
 func (set *Set) FrameFromStart(code Code, start, end, pc uint64) (Frame, bool) {
 	e := exploration{set: set, code: code, start: start, end: end, reached: map[uint64]state{}}
 	e.follow(startAt(start), false)
@@ -40,6 +40,9 @@ func (e *exploration) follow(s state, isAssumed bool) {
 		}
 		e.reached[s.pc] = s
 		f := e.set.execute(&s, e.code(s.pc), s.pc)
+		if top := s.registers[sp]; top.base == sp && top.offset > 0 && f.kind == goesOn {
+			continue // It has taken its return address off the stack, and may put it anywhere.
+		}
 		switch f.kind {
 		case calls:
 			s.passCall()
@@ -91,29 +94,34 @@ func (s *state) merge(before *state) bool {
 }
 
 func (set *Set) frameBuiltBy(s *state) (Frame, bool) {
-	base := sp
-	if !s.registers[sp].isSum() {
-		base = fp
-	}
-	v := s.registers[base]
-	if !v.isSum() || v.base != sp {
-		return Frame{}, false
-	}
+	top, record := s.registers[sp], s.registers[fp]
+	hasSize := top.isSum() && top.base == sp
 	rule := func(r register) ehframe.Rule {
 		for written := s.stores; written != nil; written = written.earlier {
-			isInFrame := written.at.base == sp && (base == fp || written.at.offset >= v.offset)
+			isInFrame := written.at.base == sp && (!hasSize || written.at.offset >= top.offset)
 			if written.word == (value{base: r}) && isInFrame {
 				return ehframe.Rule{Kind: ehframe.AtOffset, Offset: written.at.offset - set.pushedByCall}
 			}
 		}
 		if s.registers[r] == (value{base: r}) {
-			return ehframe.Rule{Kind: ehframe.InRegister, Register: set.numbers[r]}
+			return set.inRegister(r, 0)
 		}
 		return ehframe.Rule{Kind: ehframe.Undefined}
 	}
-	frame := Frame{ehframe.Rule{Kind: ehframe.InRegister, Register: set.numbers[base], Offset: set.pushedByCall - v.offset}, rule(lr), rule(fp)}
+	frame := Frame{ReturnAddress: rule(lr), FramePointer: rule(fp)}
 	if set.pushedByCall != 0 {
 		frame.ReturnAddress = ehframe.Rule{Kind: ehframe.AtOffset, Offset: -set.pushedByCall}
+	}
+	if hasSize {
+		frame.Size = set.pushedByCall - top.offset
+	}
+	switch {
+	case record.base == sp && s.load(record) == value{base: fp}:
+		frame.CFA = set.inRegister(fp, set.pushedByCall-record.offset)
+	case hasSize:
+		frame.CFA = set.inRegister(sp, frame.Size)
+	default:
+		return Frame{}, false
 	}
 	return frame, frame.ReturnAddress.Kind != ehframe.Undefined
 }

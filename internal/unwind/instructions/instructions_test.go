@@ -84,6 +84,7 @@ func (set *Set) agreesWithRow(frame Frame, s site) bool {
 			s.afterCall && got.Kind != ehframe.Undefined && (got.Kind == ehframe.AtOffset) != (want.Kind == ehframe.AtOffset)
 	}
 	return (frame.CFA.Register != s.row.CFA.Register || frame.CFA.Offset == s.row.CFA.Offset) &&
+		(s.row.CFA.Register != set.numbers[sp] || frame.Size == 0 || frame.Size == s.row.CFA.Offset) &&
 		!differs(frame.ReturnAddress, s.row.Registers[set.numbers[lr]]) && !differs(frame.FramePointer, s.row.Registers[set.numbers[fp]])
 }
 
@@ -127,9 +128,9 @@ func TestAllocaLeavesOnlyTheFramePointer(t *testing.T) {
 	const function = "\x55\x48\x89\xe5" + // push rbp; mov rbp, rsp
 		"\x74\x03\x48\x29\xc4" + // jz past it; sub rsp, rax
 		"\xff\xd3\xc9\xc3" // call rbx; leave; ret
-	for pc, base := range map[uint64]register{4: sp, 11: fp} {
+	for pc, size := range map[uint64]int64{4: 16, 11: 0} {
 		frame, _ := AMD64.FrameFromStart(codeIn([]byte(function), 0), 0, uint64(len(function)), pc)
-		testenv.Equal(t, fmt.Sprint("the CFA at ", pc), frame.CFA, ehframe.Rule{Kind: ehframe.InRegister, Register: AMD64.numbers[base], Offset: 16})
+		testenv.Equal(t, fmt.Sprint("the CFA and size at ", pc), []any{frame.CFA, frame.Size}, []any{AMD64.inRegister(fp, 16), size})
 	}
 }
 
