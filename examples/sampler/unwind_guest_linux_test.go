@@ -70,6 +70,8 @@ func TestRecordingOnARM64(t *testing.T) {
 			guest.Compile(t, "mixed", "-O2", "-fomit-frame-pointer", "-mbranch-protection=pac-ret", "testdata/mixed.c"),
 			guest.Compile(t, "cipher", "-O2", "testdata/cipher.c"),
 			guest.BuildGo(t, "allocate", "./testdata/allocate"),
+			guest.Compile(t, "trouble", "-O2", "-pthread", "testdata/trouble.c"),
+			guest.BuildGo(t, "reads", "./testdata/reads"),
 		},
 	}.Run(t,
 		"grep -q paca /proc/cpuinfo",
@@ -78,6 +80,7 @@ func TestRecordingOnARM64(t *testing.T) {
 		"sampler record -o go.json allocate 1000",
 		"sampler record -o cipher.json cipher",
 		"rmmod serpent_generic && sampler record -o late.json sh -c 'insmod /bin/serpent_generic.ko && cipher && rmmod serpent_generic'",
+		"trouble deadlock & a=$!; reads & b=$!; sleep 2; sampler record --wall --pid $a,$b -d 0.1 -o stuck.json && kill $a $b",
 	)
 	for _, c := range out.Commands {
 		c.Must(t)
@@ -105,6 +108,14 @@ func TestRecordingOnARM64(t *testing.T) {
 		maps.DeleteFunc(stacks, func(stack string, _ float64) bool { return strings.HasPrefix(stack, "[truncated];runtime.systemstack") })
 		nearlyAll(t, outlines(stacks, keptInGo), "", rightInGo)
 		atLeast(t, stacks, `;main\.work;main\.build;.*runtime\.mallocgc`, 50)
+	})
+	t.Run("threads that were already waiting", func(t *testing.T) {
+		stacks := weights("stuck.json")
+		for _, culprit := range []string{"left_then_right", "right_then_left"} {
+			atLeast(t, stacks, `^[^[]+;`+culprit+`;pthread_mutex_lock;[^[]*futex_wait`, 90)
+		}
+		// Go waits in a function without a frame, whose caller is in a register that /proc does not show.
+		atLeast(t, stacks, `^runtime\.goexit;runtime\.main;main\.main;main\.waitForInput;syscall\.Read;[^[]*;\[missing callers\];[^[]*Syscall6;.*pipe_read`, 90)
 	})
 	t.Run("a kernel module, also one that comes and goes", func(t *testing.T) {
 		for _, file := range []string{"cipher.json", "late.json"} {

@@ -36,6 +36,12 @@ func TestUnwindRulesAreFoundWhereverTheyAre(t *testing.T) {
 	atLeast(t, recordStacks(t, bare), `^0x\w+;__libc_start_main[^[]*call_main(;0x\w+){3}$`, 100)
 }
 
+func TestGosSystemStackLeadsToItsGoroutine(t *testing.T) {
+	t.Parallel()
+	weights := recordStacks(t, "--rate", "4000", testenv.BuildGo(t, "allocate", nil, "./testdata/allocate"), "1000")
+	nearlyAll(t, weights, `runtime\.systemstack;`, `^runtime\.(goexit|mstart|mcall|morestack|rt0_go);[^[]*runtime\.systemstack;`)
+}
+
 // V8's builtins have no unwind rules, and move return addresses and stack pointers about.
 func TestNodeUnwindsThroughItsBuiltins(t *testing.T) {
 	t.Parallel()
