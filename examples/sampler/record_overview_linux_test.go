@@ -118,3 +118,12 @@ func TestTheExampleRecordsACommandAndServesIt(t *testing.T) {
 	atLeast(t, profiletest.Weights(p), fromStart+"calls_heavy;heavy", 30)
 	r.interrupt().expect(0)
 }
+
+func TestARecordingCanBeSavedAsJSLB(t *testing.T) {
+	t.Parallel()
+	r := record(t, "-o", "p.jslb", compile(t, "split"), "80").expect(0)
+	content, err := os.ReadFile(filepath.Join(r.Dir, "p.jslb"))
+	testenv.Must(t, err)
+	testenv.Equal(t, "it starts as JSLB", bytes.Contains(content[:8], []byte("JSLB")), true)
+	atLeast(t, profiletest.Weights(r.file("p.jslb")), fromStart+"calls_heavy;heavy", 30)
+}
