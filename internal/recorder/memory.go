@@ -16,10 +16,7 @@ type level struct {
 
 // memory is how a process's resident memory has changed. Snapshots share its
 // levels, so none is ever written again.
-type memory struct {
-	levels   []level
-	readings int
-}
+type memory []level
 
 // A census is the times at which the memory of the processes is read.
 type census struct {
@@ -56,33 +53,32 @@ func (b *Builder) Resident(pid int, now, bytes int64) {
 	if proc == nil {
 		return
 	}
-	m := &proc.memory
-	m.readings++
-	m.levels = levelsSince(m.levels, b.store.since)
-	if n := len(m.levels); n > 0 {
-		last := m.levels[n-1]
+	m := proc.memory.since(b.store.since)
+	if len(m) > 0 {
+		last := m[len(m)-1]
 		if last.bytes == bytes {
 			return
 		}
 		// The viewer joins levels by straight lines, which would turn a rest and a step into a slope.
 		if b.census.previous > last.time {
-			m.levels = append(m.levels, level{b.census.previous, last.bytes})
+			m = append(m, level{b.census.previous, last.bytes})
 		}
 	}
-	m.levels = append(m.levels, level{b.epoch.since(now), bytes})
+	proc.memory = append(m, level{b.epoch.since(now), bytes})
 }
 
-// levelsSince leaves out those that a later one had replaced by t.
-func levelsSince(levels []level, t time.Duration) []level {
-	for len(levels) > 1 && levels[1].time <= t {
-		levels = levels[1:]
+// since leaves out the levels that a later one had replaced by t.
+func (m memory) since(t time.Duration) memory {
+	for len(m) > 1 && m[1].time <= t {
+		m = m[1:]
 	}
-	return levels
+	return m
 }
 
 // addTo gives a process a track of its memory from start to end, unless it was too short-lived for a graph.
 func (m memory) addTo(proc *profile.Process, start, end time.Duration) {
-	if m.readings < 2 {
+	const shortest = 100 * time.Millisecond
+	if len(m) == 0 || end-proc.Start() < shortest {
 		return
 	}
 	info := profile.MemoryCounter("Resident memory")
@@ -90,7 +86,7 @@ func (m memory) addTo(proc *profile.Process, start, end time.Duration) {
 	info.Tooltip = slices.DeleteFunc(info.Tooltip, func(row profile.TooltipRow) bool { return row.Source == profile.TooltipOperations })
 	counter := proc.AddCounter(info)
 	var last level
-	for _, last = range levelsSince(m.levels, start) {
+	for _, last = range m.since(start) {
 		counter.AddLevel(max(last.time, start), float64(last.bytes))
 	}
 	if end > max(last.time, start) {

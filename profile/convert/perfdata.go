@@ -39,12 +39,8 @@ func (s *source) convertPerfData(f *perfdata.File, err error) (*profile.Profile,
 	if err != nil {
 		return nil, fmt.Errorf("perf.data: %w", err)
 	}
-	warn := func(w recorder.Warning) {
-		if s.Warn != nil {
-			s.Warn(w)
-		}
-	}
-	result, err := recorder.Convert(f, s.written, recorder.Preferences{SymbolDirs: s.SymbolDirs, Explain: s.Explain}, warn)
+	preferences := recorder.Preferences{SymbolDirs: s.SymbolDirs, Debuginfod: s.Debuginfod, Explain: s.Explain}
+	result, err := recorder.Convert(f, s.written, preferences, func(w recorder.Warning) { s.Warn(w) })
 	if result.Profile == nil {
 		return nil, fmt.Errorf("perf.data: %w", err)
 	}

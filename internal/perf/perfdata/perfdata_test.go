@@ -139,6 +139,10 @@ func FuzzConvert(f *testing.F) {
 	f.Add(slices.Concat(pipeStart, record(80, 0, words(11, 1|4<<32, 'a')), mapping(1), sample(2), endOfRound, tasks))
 	f.Add(file(slices.Concat(mapping(1), tasks, sample(2), record(2, 0, words(0, 5, task, 3e6)))))
 	f.Add(file(compressed(f, slices.Concat(sample(1), sample(2)))))
+	const switches = 1 << 26
+	everything := event{kind: 1, period: 1e6, fields: ip | tid | stamp | id | period | read | chain | registers | stack, readFormat: 1<<3 | 1<<2, flags: 1<<18 | switches, registers: 0x1c0}
+	f.Add(slices.Concat(pipeStart[:16], everything.record(1), arch("x86_64"), record(14, 0, words(task, 1e6, 1)),
+		record(9, 2, words(0x1010, task, 2e6, 1, 1e6, 1, 1e6, 1, 2, 1<<64-512, 0x1010, 2, 0x7000, 0x7000, 0x1010, 16, 0, 0x1020, 16)), record(14, 1<<13, words(task, 3e6, 1))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if p, _ := convert(data); p != nil {
 			profiletest.JSON(t, p)
