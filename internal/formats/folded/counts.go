@@ -34,6 +34,7 @@ func (in *reader) counts() (n int, isDoubtful bool) {
 }
 
 func (in *reader) addTracks() {
+	in.index = nil
 	counts, isDoubtful := in.counts()
 	if isDoubtful && in.OnDoubt != nil {
 		in.OnDoubt(counts)
@@ -51,7 +52,7 @@ func (in *reader) addTracks() {
 	in.p.SetMainSampleType(after)
 	for _, e := range in.entries {
 		leaf, count, _ := cutCount(e.leaf)
-		in.addSample(first, e.callers, leaf, count)
+		in.addSample(first, e.callers, leaf, count*e.lines)
 		in.addSample(last, e.callers, leaf, e.count)
 	}
 }

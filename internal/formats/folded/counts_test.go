@@ -19,6 +19,7 @@ func TestOneCountOrTwo(t *testing.T) {
 		want          byType
 	}{
 		"every line has two":        {doubles, 0, 2, two},
+		"lines repeat":              {"main;a;work 5 10\nmain;b;work 25 5\nmain;a;work 5 20\n", 0, 2, two},
 		"two are asked for":         {doubles, 2, 0, two},
 		"one is asked for":          {doubles, 1, 0, byType{"samples": {"main;a;work 10": 30, "main;b;work 25": 5}}},
 		"a few names have a number": {"pool 1 3\nmain 2\n", 0, 0, byType{"samples": {"pool 1": 3, "main": 2}}},

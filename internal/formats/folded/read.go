@@ -20,8 +20,8 @@ var limits = textlines.Limits{Line: 4 << 20, Total: 1 << 30}
 
 // Limits on input, besides those on lines and stacks.
 const (
-	maxLines  = 1 << 24
-	maxFrames = 1 << 27
+	maxEntries = 1 << 22
+	maxFrames  = 1 << 27
 )
 
 // An OtherTextError says that the input is probably not meant as folded stacks.
@@ -51,7 +51,10 @@ type Options struct {
 // Read is the function of that name with options.
 func (o Options) Read(r io.Reader) (*profile.Profile, error) {
 	p := profile.New(profile.Options{Product: o.Name, ImportedFrom: "folded stacks", NoTimeAxis: true})
-	in := &reader{Options: o, p: p, proc: p.AddProcess(o.Name, 1, 0), frames: map[string]frame.Frame{}, tally: stacklimit.Tally{MaxFrames: maxFrames}}
+	in := &reader{
+		Options: o, p: p, proc: p.AddProcess(o.Name, 1, 0),
+		frames: map[string]frame.Frame{}, index: map[entryKey]int{}, tally: stacklimit.Tally{MaxFrames: maxFrames},
+	}
 	err := limits.ScanAll(r, in.addLine)
 	_, isBadLine := errors.AsType[badLine](err)
 	switch {
@@ -79,16 +82,21 @@ type reader struct {
 	tally  stacklimit.Tally
 
 	entries  []entry
+	index    map[entryKey]int // of each entry
 	hasStack bool
 	hasCalls bool
 	doubles  int // entries whose leaf ends in a number
 }
 
-// An entry is a line, read as if it had one count.
+// An entry is all the lines of one stack, read as if they had one count.
 type entry struct {
+	entryKey
+	lines, count float64
+}
+
+type entryKey struct {
 	callers profile.Stack
 	leaf    string // empty if there is no stack
-	count   float64
 }
 
 type badLine struct {
@@ -119,8 +127,6 @@ func (in *reader) addLine(line textlines.Line) error {
 		return errCutShort
 	case !ok || !isDouble && in.Counts == 2:
 		return badLine{line, in.Counts}
-	case len(in.entries) == maxLines:
-		return fmt.Errorf("it has more than the limit of %d stacks", maxLines)
 	}
 	if err := in.tally.Add(in.p, strings.Count(callers, ";")+1); err != nil {
 		return fmt.Errorf("line %d: %w", line.Number, err)
@@ -132,12 +138,25 @@ func (in *reader) addLine(line textlines.Line) error {
 			in.stack = append(in.stack, in.frameOf(name))
 		}
 	}
-	in.entries = append(in.entries, entry{in.proc.InternStack(in.stack), strings.Clone(leaf), count})
 	in.hasStack = in.hasStack || leaf != ""
 	in.hasCalls = in.hasCalls || callers != ""
-	if isDouble {
-		in.doubles++
+	return in.addEntry(entryKey{in.proc.InternStack(in.stack), leaf}, count)
+}
+
+func (in *reader) addEntry(key entryKey, count float64) error {
+	i, ok := in.index[key]
+	if !ok {
+		if len(in.entries) == maxEntries {
+			return fmt.Errorf("it has more than the limit of %d different stacks", maxEntries)
+		}
+		key.leaf, i = strings.Clone(key.leaf), len(in.entries)
+		in.index[key], in.entries = i, append(in.entries, entry{entryKey: key})
+		if endsInCount(key.leaf) {
+			in.doubles++
+		}
 	}
+	in.entries[i].lines++
+	in.entries[i].count += count
 	return nil
 }
 
