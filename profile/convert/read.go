@@ -96,7 +96,7 @@ func Read(r io.Reader, o Options) (*profile.Profile, error) {
 }
 
 func (s *source) readPprof(r io.Reader) (*profile.Profile, error) {
-	return pprofconv.Read(r, pprofconv.Options{SampleType: s.SampleType})
+	return pprofconv.Read(r, pprofconv.Options{SampleType: s.SampleType, SymbolDirs: s.SymbolDirs})
 }
 
 func (s *source) readTrace(r io.Reader) (*profile.Profile, error) {
