@@ -50,9 +50,10 @@ func TestPerfScriptEqualsItsPerfData(t *testing.T) {
 			"", "--header --ns", "-F +pid", "-F +misc", "-F -cpu,-period,-symoff", "-F comm,pid,tid,cpu,time,event,ip,sym,dso",
 			"-F comm,tid,ip,sym", "-F time,ip,sym", "-F ip,sym,dso", "--show-mmap-events --show-task-events",
 		}},
-		"--all-user":              {false, []string{"", "-F +pid", "-F comm,ip,sym", "-F ip,sym,dso", "-F comm,tid,period,event,ip,sym,dso"}},
-		"--call-graph dwarf,2048": {true, []string{"--inline", "--inline -F +srcline"}},
-		"-g -d -e page-faults":    {false, []string{"", "-F +pid,+addr", "-F -time"}},
+		"--all-user":                  {false, []string{"", "-F +pid", "-F comm,ip,sym", "-F ip,sym,dso", "-F comm,tid,period,event,ip,sym,dso"}},
+		"--call-graph dwarf,2048":     {true, []string{"--inline", "--inline -F +srcline"}},
+		"-g -e page-faults/period=7/": {false, []string{""}},
+		"-g -d -e page-faults":        {false, []string{"", "-F +pid,+addr", "-F -time"}},
 	} {
 		t.Run(record, func(t *testing.T) {
 			t.Parallel()
@@ -73,7 +74,7 @@ func TestPerfScriptEqualsItsPerfData(t *testing.T) {
 				}
 				testenv.Equal(t, script+": events", len(got.SampleGroups()), len(want.SampleGroups()))
 				for _, wanted := range want.SampleGroups() {
-					i := slices.IndexFunc(got.SampleGroups(), func(g profile.SampleGroup) bool { return g.Name == wanted.Name })
+					i := slices.IndexFunc(got.SampleGroups(), func(g profile.SampleGroup) bool { return g.SampleType == wanted.SampleType })
 					if i < 0 {
 						t.Fatalf("%s: there is no %v among %v", script, wanted.SampleType, got.SampleTypes())
 					}

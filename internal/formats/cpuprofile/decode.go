@@ -11,7 +11,7 @@ import (
 // Limits on input, besides those of package jsonstream and those on stacks.
 const (
 	maxNodes   = 1 << 22
-	maxSamples = 1 << 25
+	maxSamples = 1 << 24
 )
 
 // A file is the type Profiler.Profile of the DevTools protocol.

@@ -96,20 +96,24 @@ func (e *event) needsPeriods() bool {
 	return e.period == 0 && !e.uneven && !e.isClock() && !tracepoint.MatchString(e.name)
 }
 
-// sampleType counts samples if they all stand for the same, which gives the shares of perf report too.
+// weighsPeriods reports whether a sample weighs the occurrences or the time that it stands for, and not 1.
+func (e *event) weighsPeriods() bool {
+	return e.uneven || e.period != 0 && e.name != "" && !e.isClock()
+}
+
+// sampleType is the one that the event has when its perf.data is read.
 func (e *event) sampleType(isAlone bool) (profile.SampleType, profile.Period) {
 	counted := profile.SampleType{Name: cmp.Or(e.name, "events"), Unit: "count"}
 	if e.isClock() {
 		counted.Unit = "nanoseconds"
 	}
-	period := profile.Period{Amount: int64(min(e.period, math.MaxInt64)), Type: counted}
 	switch {
-	case e.uneven:
+	case e.weighsPeriods() || tracepoint.MatchString(e.name):
 		return counted, profile.Period{}
 	case isAlone && (e.isClock() || e.name == ""):
 		return profile.DefaultSampleType(profile.WeightSamples), profile.Period{}
 	}
-	return profile.SampleType{Name: counted.Name, Unit: "samples"}, period
+	return profile.SampleType{Name: counted.Name, Unit: "samples"}, profile.Period{Amount: int64(min(e.period, math.MaxInt64)), Type: counted}
 }
 
 // addTracks makes a clock the main event, or else the first.
@@ -155,7 +159,7 @@ func (im *importer) addTrack(t *track, e *event, sampleType profile.SampleType, 
 			s.time = time.Duration(i) * cmp.Or(e.interval(), time.Millisecond)
 		}
 		weight := 1.0
-		if e.uneven {
+		if e.weighsPeriods() {
 			weight = float64(s.period) / perWeight
 		}
 		th.AddWeightedSample(s.time, s.stack, cpu, weight)

@@ -19,7 +19,7 @@ import (
 
 // Limits on input, besides those on lines and stacks.
 const (
-	maxSamples = 1 << 26
+	maxSamples = 1 << 24
 	maxTracks  = 1 << 19
 )
 
