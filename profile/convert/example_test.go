@@ -3,11 +3,14 @@ package convert_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"strings"
 
+	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/convert"
+	"github.com/fxprof/fxprof/profile/otlpconv"
 )
 
 func ExampleRead() {
@@ -48,4 +51,28 @@ func ExampleWrite() {
 	// Output:
 	// main;parse 3
 	// main;write 1
+}
+
+// OpenTelemetry's profiles are added as another format, so that only a program that wants them links their module.
+func ExampleReader() {
+	p, err := convert.Read(strings.NewReader("main;parse 3\n"), convert.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var file bytes.Buffer
+	if err := otlpconv.Write(&file, p); err != nil {
+		log.Fatal(err)
+	}
+	_, err = convert.Read(&file, convert.Options{
+		Others: []convert.Reader{{
+			Format: "OTLP",
+			Is:     otlpconv.Is,
+			Read:   func(r io.Reader) (*profile.Profile, error) { return otlpconv.Read(r, otlpconv.Options{}) },
+		}},
+		Recognized: func(f convert.Format) { fmt.Println("reading", f) },
+	})
+	fmt.Println(err)
+	// Output:
+	// reading OTLP
+	// <nil>
 }

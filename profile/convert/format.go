@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"regexp"
@@ -46,6 +47,26 @@ type Reader struct {
 
 var traceStart = regexp.MustCompile(`^go 1\.\d+ trace`)
 
+// isOTLP looks for three messages inside each other, the outermost in field 1, where
+// pprof has only numbers. Package otlpconv has the means to be sure.
+func isOTLP(start []byte) bool {
+	const field1, field2, depth = 0x0a, 0x12, 3
+	if len(start) > 4 && start[0] == 0 { // The collector's files give each message its size.
+		start = start[4:]
+	}
+	for level := range depth {
+		if len(start) == 0 || start[0] != field1 && (level == 0 || start[0] != field2) {
+			return false
+		}
+		size, width := binary.Uvarint(start[1:])
+		if size == 0 {
+			return false
+		}
+		start = start[1+width:]
+	}
+	return bytes.ContainsAny(start, "\x10\x12\x1a") // Text that starts with blank lines has no such tags.
+}
+
 func startsWith(magic string) func([]byte) bool {
 	return func(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
 }
@@ -57,9 +78,11 @@ func (s *source) readers() []Reader {
 		{GoTrace, traceStart.Match, s.readTrace},
 		{JSLB, startsWith("\xdc\xdfJSLB"), profile.Read},
 		viewerOnly("a Simpleperf trace", startsWith("SIMPLEPERF")),
+		refusal(isOTLP, errOTLP),
 		{Pprof, pprofwire.Is, s.readPprof},
 		viewerOnly("a Chrome trace", isChromeTrace).ofText(),
 		viewerOnly("a DHAT profile", isDHAT).ofText(),
+		refusal(isOTLPJSON, errOTLP).ofText(),
 		Reader{CPUProfile, isCPUProfile, s.readCPUProfile}.ofText(),
 		Reader{JSON, jsonStart.Match, s.readProcessed}.ofText(),
 		Reader{PerfScript, perfscript.Is, s.readPerfScript}.ofText(),
@@ -67,11 +90,13 @@ func (s *source) readers() []Reader {
 	}
 }
 
-// viewerOnly recognises a format only to name it.
+// refusal recognises a format only to name it.
+func refusal(is func([]byte) bool, err error) Reader {
+	return Reader{Is: is, Read: func(io.Reader) (*profile.Profile, error) { return nil, err }}
+}
+
 func viewerOnly(description string, is func([]byte) bool) Reader {
-	return Reader{Is: is, Read: func(io.Reader) (*profile.Profile, error) {
-		return nil, fmt.Errorf("it is %s, which %w", description, profile.ErrViewerOnly)
-	}}
+	return refusal(is, fmt.Errorf("it is %s, which %w", description, profile.ErrViewerOnly))
 }
 
 // ofText makes a reader of UTF-8 take text however it was saved.

@@ -37,6 +37,11 @@ func isChromeTrace(text []byte) bool {
 	return keys["traceEvents"] || keys["ph"]
 }
 
+func isOTLPJSON(text []byte) bool {
+	keys := keysOf(text)
+	return keys["resourceProfiles"] || keys["resource_profiles"]
+}
+
 func isDHAT(text []byte) bool { return keysOf(text)["dhatFileVersion"] }
 
 var processedKeys = []string{"meta", "libs", "threads", "counters", "pages"}

@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/convert"
+	"github.com/fxprof/fxprof/profile/otlpconv"
 )
 
 // read reads content that must be whole, and in that format.
@@ -118,6 +120,20 @@ func TestNoFormatIsBlamedForAnother(t *testing.T) {
 		if p, err := convert.Read(strings.NewReader(content), convert.Options{}); p != nil || !errors.Is(err, convert.ErrUnknownFormat) {
 			t.Errorf("%q gives %v", content, err)
 		}
+	}
+}
+
+func TestOpenTelemetryIsNamedButNotLinked(t *testing.T) {
+	var message bytes.Buffer
+	testenv.Must(t, otlpconv.Write(&message, read(t, "main;work 2\n", convert.Folded)))
+	sized := binary.BigEndian.AppendUint32(nil, uint32(message.Len()))
+	for _, content := range []string{message.String(), string(sized) + message.String(), `{"resourceProfiles": []}`} {
+		_, err := convert.Read(strings.NewReader(content), convert.Options{})
+		testenv.ErrorHas(t, err, "OpenTelemetry", "otlpconv")
+	}
+	read(t, "\n\n\n\n\n\nmain 1\n", convert.Folded)
+	if linked := testenv.Run(t, "go", "list", "-deps", "."); strings.Contains(linked, "opentelemetry") {
+		t.Errorf("the package links:\n%s", linked)
 	}
 }
 
