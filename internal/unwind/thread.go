@@ -152,31 +152,3 @@ func (t *thread) restoreCaller(s *step, cfa uint64) (slot uint64, ok bool) {
 	movesUp := cfa > t.sp() || cfa == t.sp() && slot == 0 && caller.values[PC] != now.values[PC]
 	return slot, ok && (s.isSignal || movesUp)
 }
-
-// restoreCallerFromRecord takes the caller's registers from where the frame pointer points.
-func (t *thread) restoreCallerFromRecord(s *step, fp uint64) bool {
-	callerFP, hasFP := t.Word(fp)
-	pc, hasPC := t.Word(fp + 8)
-	t.caller.known, t.caller.interrupted, t.caller.roughSP = 0, false, s.kind == byGuess || t.arch.hasLinkRegister
-	t.caller.Set(t.arch.FP, callerFP)
-	t.caller.Set(t.arch.SP, fp+16)
-	t.caller.Set(PC, pc)
-	if s.kind == byGuess && s.module != nil && s.module.binary == nil {
-		t.takeInterpretersWord(fp)
-	}
-	return hasFP && hasPC && fp >= t.sp()
-}
-
-// takeInterpretersWord makes the caller's stack pointer exact if the record at fp
-// is one of Java's interpreter, which keeps it in the word below. The word below
-// that is 0, or says where the interpreter's own stack ended at its last call.
-func (t *thread) takeInterpretersWord(fp uint64) {
-	const largest = 4 << 10 // for the locals above the record, and the operands below it
-	callerSP, _ := t.Word(fp - 8)
-	lastSP, inCopy := t.Word(fp - 16)
-	isLastSP := lastSP == 0 || fp-lastSP < largest || -lastSP < largest // Later versions count words from fp.
-	if inCopy && isLastSP && callerSP%8 == 0 && callerSP-(fp+16) < largest {
-		t.caller.Set(t.arch.SP, callerSP)
-		t.caller.roughSP = false
-	}
-}

@@ -1,39 +1,5 @@
 package unwind
 
-// A Space is the executable memory of a process. T is whatever its owner knows the code by.
-type Space[T any] interface {
-	// At returns false if nothing executable is at the address. It is also asked
-	// about words of the stack that only may be addresses.
-	At(address uint64) (Place[T], bool)
-}
-
-// A Place is the code at an address.
-type Place[T any] struct {
-	Module *Module // nil if nothing is known of the code
-	Rel    uint32  // the address relative to the base of the module's file, if it has one
-	Owner  T
-}
-
-// A Frame is one function of a stack. A return address has been stepped back into its call.
-type Frame[T any] struct {
-	Address  uint64
-	Place[T] // zero for a Gap, and for a leaf that is not in any code
-}
-
-// Gap is the Address of a Frame that stands for callers which may be missing.
-const Gap = 1<<64 - 1
-
-// An End says why a stack goes no further.
-type End uint8
-
-// The ends of a stack.
-const (
-	Whole      End = iota // It reached the first function of its thread or goroutine.
-	CopyEnded             // More of the stack would have had to be copied.
-	OtherStack            // Go had switched stacks, and the kernel's chain did not reach the goroutine's start.
-	Lost                  // Nothing says where the caller is, or what it says is wrong.
-)
-
 // maxDepth ends a loop in a corrupt stack.
 const maxDepth = 1 << 13
 
@@ -185,60 +151,4 @@ func (w *Walker[T]) stepByRules(s *step) (End, bool) {
 	}
 	w.add(frame, next)
 	return Whole, true
-}
-
-// stepByFramePointer is stepByRules for a frame that has no rules to go by.
-func (w *Walker[T]) stepByFramePointer(s *step) (End, bool) {
-	t := &w.thread
-	fp, hasFP := t.fp()
-	if !hasFP {
-		return s.endWithout(Lost), false
-	}
-	skips := !s.framed || s.kind != acrossStacks && w.maySkipCallers(s, fp)
-	if !t.restoreCallerFromRecord(s, fp) {
-		return w.followChain(skips), false
-	}
-	frame, next := w.find(t.caller.values[PC], true)
-	if next == nil || s.kind != acrossStacks && !next.isReturnedTo(w.Arch) {
-		return s.endWithout(Lost), false
-	}
-	if skips {
-		w.addGap()
-	}
-	w.add(frame, next)
-	return Whole, true
-}
-
-// maySkipCallers reports whether the record at fp may be that of an older frame.
-// If it is, the current frame's return address must lie somewhere before it.
-func (w *Walker[T]) maySkipCallers(s *step, fp uint64) bool {
-	t := &w.thread
-	if s.ownsRecord {
-		return false
-	}
-	if lr, known := t.now.Get(w.Arch.RA); known && w.Arch.hasLinkRegister {
-		saved, _ := t.Word(fp + 8)
-		if saved != lr && w.mayBeReturnAddress(lr) {
-			return true
-		}
-	}
-	for at := t.sp(); at < fp; at += 8 {
-		word, inCopy := t.Word(at)
-		if !inCopy {
-			return false
-		}
-		if w.mayBeReturnAddress(word) {
-			return true
-		}
-	}
-	// Old return addresses lie about in frames. One sample without any settles it for this address.
-	if s != unknownStep && fp >= t.sp() && !t.now.interrupted {
-		s.ownsRecord = true
-	}
-	return false
-}
-
-func (w *Walker[T]) mayBeReturnAddress(word uint64) bool {
-	_, s := w.find(word, true)
-	return s != nil && s.isReturnedTo(w.Arch)
 }
