@@ -40,7 +40,6 @@ type Process struct {
 	// version is unique in the profile, and changes with the meaning of any
 	// address that has been translated.
 	version uint64
-	group   uint64 // unique in the profile
 	// unsettled is how many more stacks skip the memo. While the version keeps
 	// changing, it could only miss.
 	unsettled int
@@ -52,7 +51,7 @@ type label struct{ key, value string }
 // again: each Process is a track of its own.
 func (p *Profile) AddProcess(name string, pid int, start time.Duration) *Process {
 	p.mustExist()
-	proc := &Process{profile: p, name: name, pid: pid, life: lifetime{start: start}, group: uint64(len(p.processes))}
+	proc := &Process{profile: p, name: name, pid: pid, life: lifetime{start: start}}
 	p.processes = append(p.processes, proc)
 	return proc
 }

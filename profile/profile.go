@@ -88,8 +88,7 @@ type Profile struct {
 	starts map[machineFunction]functionStart
 	stacks tables.Tree // of frameKey
 
-	memo    tables.Memo // of stacks
-	scratch []uint64    // for the memo's queries
+	memo tables.Memo // of stacks
 
 	// Adding a sample touches neither of these: indexFrames fills them in when
 	// the frames are needed.

@@ -19,8 +19,7 @@ const firstContextMarker = 1<<64 - 4095
 // The forms in which the memo holds a stack.
 const (
 	asCallchain = iota
-	asAddresses // one word for each frame
-	asFrames    // two words for each frame
+	asFrames
 	memoForms
 )
 
@@ -29,8 +28,7 @@ const (
 // and then the kernel's. It neither keeps nor changes the slice.
 func (proc *Process) InternStack(rootFirst []frame.Frame) Stack {
 	p := proc.mustExist().profile
-	words, form := p.memoWords(rootFirst)
-	return proc.memoized(words, form, func() (uint32, bool) {
+	return proc.memoized(handle.Words(rootFirst), asFrames, func() (uint32, bool) {
 		misuses := p.misuses.count
 		node := proc.internFrames(rootFirst)
 		return node, p.misuses.count == misuses // each misuse must be counted
@@ -50,25 +48,6 @@ func (proc *Process) internFrames(rootFirst []frame.Frame) (node uint32) {
 	return node
 }
 
-// memoWords returns all that matters of the frames, in scratch space.
-func (p *Profile) memoWords(frames []frame.Frame) (words []uint64, form uint64) {
-	if len(p.scratch) < 2*len(frames) {
-		p.scratch = make([]uint64, 4*len(frames))
-	}
-	words = p.scratch[:len(frames)]
-	for i, f := range frames {
-		words[i] = handle.Frame(f).Value()
-		if !handle.Frame(f).IsPlainAbsolute() {
-			words = words[:0]
-			for _, f := range frames {
-				words = append(words, handle.Frame(f).Value(), handle.Frame(f).Rest())
-			}
-			return words, asFrames
-		}
-	}
-	return words, asAddresses
-}
-
 // InternCallchain is [Process.InternStack] for what a frame-pointer walk or
 // perf_event yields: an instruction pointer, then return addresses. Perf's
 // context markers (2^64-4095 and above) make no frame, and the address after one
@@ -80,6 +59,33 @@ func (p *Profile) memoWords(frames []frame.Frame) (words []uint64, form uint64) 
 func (proc *Process) InternCallchain(leafFirst []uint64) Stack {
 	proc.mustExist()
 	return proc.memoized(leafFirst, asCallchain, func() (uint32, bool) { return proc.internCallchain(leafFirst), true })
+}
+
+// InternCallchains appends the result of [Process.InternCallchain] for each chain to stacks.
+// For a producer that drains a buffer of many, it is faster than a call for each, as it
+// waits for their cache misses together.
+func (proc *Process) InternCallchains(stacks []Stack, leafFirst [][]uint64) []Stack {
+	p := proc.mustExist().profile
+	var fingerprints [32]tables.Fingerprint
+	var nodes [len(fingerprints)]uint32
+	for chains := range slices.Chunk(leafFirst, len(nodes)) {
+		proc.readyCache()
+		for i, chain := range chains {
+			if len(chain) > tables.MaxFingerprintWords {
+				chain = nil // which is never found
+			}
+			fingerprints[i] = p.memo.Fingerprint(chain, proc.version*memoForms+asCallchain)
+		}
+		p.memo.FindAll(fingerprints[:len(chains)], nodes[:])
+		for i, chain := range chains {
+			if nodes[i] == 0 {
+				stacks = append(stacks, proc.InternCallchain(chain))
+			} else {
+				stacks = append(stacks, p.stack(nodes[i]))
+			}
+		}
+	}
+	return stacks
 }
 
 func (proc *Process) internCallchain(leafFirst []uint64) (node uint32) {
@@ -103,12 +109,20 @@ func (proc *Process) internCallchain(leafFirst []uint64) (node uint32) {
 func (proc *Process) memoized(words []uint64, form uint64, find func() (node uint32, keep bool)) Stack {
 	p := proc.profile
 	proc.readyCache()
-	if proc.unsettled > 0 {
-		proc.unsettled--
+	if proc.unsettled > 0 || len(words) > tables.MaxFingerprintWords {
+		proc.unsettled = max(proc.unsettled-1, 0)
 		node, _ := find()
 		return p.stack(node)
 	}
-	return p.stack(p.memo.Node(tables.MemoQuery{Words: words, Version: proc.version*memoForms + form, Group: proc.group}, find))
+	fingerprint := p.memo.Fingerprint(words, proc.version*memoForms+form)
+	if node := p.memo.Find(fingerprint); node != 0 {
+		return p.stack(node)
+	}
+	node, keep := find()
+	if keep && node != 0 {
+		p.memo.Add(fingerprint, node)
+	}
+	return p.stack(node)
 }
 
 // ExtendStack returns the stack in which the leaf of s calls f. A tracer can

@@ -1,5 +1,7 @@
 package handle
 
+import "unsafe"
+
 // A Kind says what a Frame's value means.
 type Kind uint8
 
@@ -29,7 +31,10 @@ const kindBits = 8
 const MaxCategories = 1<<(32-kindBits) - 1
 
 // A Frame is the representation of frame.Frame: 16 bytes without pointers.
-type Frame struct {
+type Frame Fields
+
+// Fields is the underlying type of both Frame and frame.Frame.
+type Fields = struct {
 	value uint64
 	owner Owner  // of every handle in the frame
 	tag   uint32 // the category's index plus one, above the Kind
@@ -67,8 +72,11 @@ func (f Frame) Kind() Kind { return Kind(f.tag) }
 // Value returns the payload.
 func (f Frame) Value() uint64 { return f.value }
 
-// Rest returns all of f but its value, as one word.
-func (f Frame) Rest() uint64 { return uint64(f.tag)<<32 | uint64(f.owner) }
+// Words returns the memory of the frames, which has no padding and no pointers, so that it
+// can be hashed without a copy. Equal words mean equal frames.
+func Words[F ~Fields](frames []F) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(frames))), 2*len(frames))
+}
 
 // Owner returns the profile whose handles f holds, or zero.
 func (f Frame) Owner() Owner { return f.owner }

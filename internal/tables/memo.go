@@ -1,120 +1,92 @@
 package tables
 
-import (
-	"hash/maphash"
-	"unsafe"
-)
+import "slices"
 
+// A Memo has from 64 KiB to 8 MiB of buckets.
 const (
-	memoPlaceBits = 20 // the copies take at most 2^20 words: 8 MiB
-	memoPlaceMask = 1<<memoPlaceBits - 1
-	memoChunk     = 1 << 13 // words that are allocated at once
-	memoSlots     = 1 << 16
-	memoEntries   = memoSlots * 5 / 8
-
-	// A full Memo starts afresh after this many more misses. Doing so at once would
-	// keep throwing out the hot entries of a steady program.
-	memoPatience = 1 << 17
+	leastBucketBits = 10
+	mostBuckets     = 1 << 17
 )
 
-// An entry is a header and then the copy of its words.
-const (
-	entryVersion = iota
-	entryLengthAndNode
-	entryHeader
-)
-
-// A Memo remembers the nodes of whole stacks in the form in which a producer gave
-// them. A hit costs two cache misses, where walking the Tree costs two for each
-// branch. It is exact, as it compares against a copy, and it is bounded.
-// The zero Memo is empty.
+// A Memo remembers the nodes of whole stacks, by the Fingerprint of the form in which
+// a producer gave them. A hit reads one cache line, where walking the Tree reads two for each
+// branch. It is bounded: a full bucket forgets its oldest entry. The zero Memo is empty.
 type Memo struct {
-	// Each slot is 0, or bits of the hash above the place of an entry.
-	slots *[memoSlots]uint32
-	// Slices, because the nil check of an array pointer would be one more cache miss.
-	chunks [1 << memoPlaceBits / memoChunk][]uint64
-	next   uint32 // the place of the next entry
-
-	entries, refused int
+	keys    *fingerprintKeys
+	buckets []bucket
+	added   int
 }
 
-// A MemoQuery is a stack to look up.
-type MemoQuery struct {
-	Words []uint64
-	// Version says what the words mean. An entry of another version is stale.
-	Version uint64
-	// Group keeps apart the entries of versions that are in use at the same time.
-	Group uint64
+// A bucket fills a cache line. Its newest entry comes first.
+type bucket [4]memoEntry
+
+// A memoEntry holds all of a Fingerprint but the lowest bits, which its bucket's index has.
+type memoEntry struct {
+	first  uint64
+	second uint32
+	node   uint32 // 0 if the entry is free
 }
 
-var memoSeed = maphash.MakeSeed()
-
-// asText lets the runtime's vector code hash and compare words. The result must
-// not outlive the call.
-func asText(words []uint64) string {
-	return unsafe.String((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
-}
-
-// Node returns the node that find returned for the same words and version, and
-// otherwise calls it. The node is remembered only if find says to keep it.
-func (m *Memo) Node(q MemoQuery, find func() (node uint32, keep bool)) uint32 {
-	if m.slots == nil {
-		m.slots, m.next = new([memoSlots]uint32), 1
+// Fingerprint returns that of at most MaxFingerprintWords words. The version says what they mean.
+func (m *Memo) Fingerprint(words []uint64, version uint64) Fingerprint {
+	if m.keys == nil {
+		m.keys, m.buckets = sharedKeys(), make([]bucket, 1<<leastBucketBits)
 	}
-	text := asText(q.Words)
-	h := maphash.String(memoSeed, text) + q.Group*0x9e37_79b9_7f4a_7c15
-	tag := uint32(h>>32) &^ memoPlaceMask
-	var entry []uint64
-	for ; m.slots[h%memoSlots] != 0; h++ {
-		slot := m.slots[h%memoSlots]
-		if slot&^memoPlaceMask != tag {
-			continue
+	return m.keys.fingerprint(words, version)
+}
+
+func (m *Memo) bucket(f Fingerprint) *bucket { return &m.buckets[f.second&uint64(len(m.buckets)-1)] }
+
+// Find returns the node that Add was given, or 0 if it is not remembered.
+func (m *Memo) Find(f Fingerprint) (node uint32) {
+	b, second := m.bucket(f), uint32(f.second>>leastBucketBits)
+	for i := range b {
+		// Without a branch, which entry it is costs no misprediction.
+		e := &b[i]
+		found := e.node
+		if e.first^f.first|uint64(e.second^second) != 0 {
+			found = 0
 		}
-		e := m.entry(slot & memoPlaceMask)
-		// Comparing first starts all the loads at once, without waiting for the header.
-		if end := entryHeader + len(q.Words); end <= len(e) && asText(e[entryHeader:end]) == text && int(e[entryLengthAndNode]>>32) == len(q.Words) {
-			if e[entryVersion] == q.Version {
-				return uint32(e[entryLengthAndNode])
-			}
-			entry = e
-			break
-		}
-	}
-	node, keep := find()
-	if keep && entry == nil {
-		entry = m.add(&m.slots[h%memoSlots], tag, q.Words)
-	}
-	if keep && entry != nil {
-		entry[entryVersion], entry[entryLengthAndNode] = q.Version, uint64(len(q.Words))<<32|uint64(node)
+		node |= found
 	}
 	return node
 }
 
-func (m *Memo) entry(place uint32) []uint64 { return m.chunks[place/memoChunk][place%memoChunk:] }
-
-// add copies words into a new entry and returns it, or nil if there is no room.
-func (m *Memo) add(slot *uint32, tag uint32, words []uint64) []uint64 {
-	if entryHeader+len(words) > memoChunk {
-		return nil
+// FindAll is Find for each fingerprint.
+func (m *Memo) FindAll(fingerprints []Fingerprint, nodes []uint32) {
+	// This loop is so short that the CPU starts all its loads before the first has arrived.
+	for i, f := range fingerprints {
+		nodes[i] = m.bucket(f)[0].node
 	}
-	place, size := m.next, uint32(entryHeader+len(words))
-	if place%memoChunk+size > memoChunk {
-		place += memoChunk - place%memoChunk
-	}
-	if place > memoPlaceMask || m.entries == memoEntries {
-		m.refused++
-		if m.refused == memoPatience {
-			clear(m.slots[:])
-			m.next, m.entries, m.refused = 1, 0, 0
+	for i, f := range fingerprints {
+		if nodes[i] != 0 {
+			nodes[i] = m.Find(f)
 		}
-		return nil
 	}
-	if m.chunks[place/memoChunk] == nil {
-		m.chunks[place/memoChunk] = make([]uint64, memoChunk)
+}
+
+// Add remembers the node of a fingerprint that Find does not know.
+func (m *Memo) Add(f Fingerprint, node uint32) {
+	m.added++
+	if m.added > 2*len(m.buckets) && len(m.buckets) < mostBuckets {
+		m.grow()
 	}
-	*slot, m.next = tag|place, place+size
-	m.entries++
-	entry := m.entry(place)
-	copy(entry[entryHeader:], words)
-	return entry
+	m.put(f, node)
+}
+
+func (m *Memo) put(f Fingerprint, node uint32) {
+	b := m.bucket(f)
+	*b = bucket{{f.first, uint32(f.second >> leastBucketBits), node}, b[0], b[1], b[2]}
+}
+
+func (m *Memo) grow() {
+	old := m.buckets
+	m.buckets = make([]bucket, 2*len(old))
+	for i := range old {
+		for _, e := range slices.Backward(old[i][:]) {
+			if e.node != 0 {
+				m.put(Fingerprint{e.first, uint64(e.second)<<leastBucketBits | uint64(i)%(1<<leastBucketBits)}, e.node)
+			}
+		}
+	}
 }

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -70,31 +71,67 @@ func TestMappingsAgreeWithAnArray(t *testing.T) {
 	}
 }
 
-// With 28 bits of hash in use, this many stacks do collide.
 func TestMemoIsExactAndBounded(t *testing.T) {
 	var m Memo
-	misses := 0
-	ask := func(n uint32, version uint64) {
+	ask := func(n uint32, version uint64) (hit bool) {
 		want := n + uint32(version)
-		words := []uint64{uint64(n / 3), 0, 0}[:1+n%3] // some are prefixes of others
-		if got := m.Node(MemoQuery{Words: words, Version: version}, func() (uint32, bool) { misses++; return want, true }); got != want {
+		f := m.Fingerprint([]uint64{uint64(n / 3), 0, 0}[:1+n%3], version) // some are prefixes of others
+		got := m.Find(f)
+		if got == 0 {
+			m.Add(f, want)
+		} else if got != want {
 			t.Fatalf("got node %d, want %d", got, want)
 		}
+		return got != 0
 	}
-	for n := range uint32(3 * memoPatience) {
-		ask(n, 1)
-		ask(n/2, 1)
-		ask(n/7, 2)
-	}
-	// A full memo must make room for what is hot now.
-	for misses = 0; misses < memoPatience+2; {
-		before := misses
-		ask(1<<30, 1)
-		if misses == before {
-			return
+	hits := 0
+	for round := range 2 {
+		for n := range uint32(50_000) {
+			if ask(n, 1) {
+				hits += round
+			}
 		}
 	}
-	t.Error("the memo never took the new stack")
+	if hits < 45_000 {
+		t.Errorf("it remembers %d of 50,000 stacks after growing", hits)
+	}
+	for n := range uint32(4 * mostBuckets) {
+		ask(n, 1)
+		ask(n/7, 2)
+	}
+	ask(1<<30, 1)
+	if !ask(1<<30, 1) || len(m.buckets) != mostBuckets {
+		t.Errorf("a full memo of %d buckets does not take a new stack", len(m.buckets))
+	}
+}
+
+// The bound in the comment on Fingerprint holds for exactly this sum.
+func TestFingerprintIsWhatItsProofSays(t *testing.T) {
+	keys, random := sharedKeys(), rand.New(rand.NewPCG(7, 8))
+	wide := func(high, low uint64) *big.Int {
+		n := new(big.Int).SetUint64(high)
+		return n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(low))
+	}
+	for _, length := range []int{0, 1, 2, 3, 31, 64, MaxFingerprintWords - 1, MaxFingerprintWords} {
+		message := []uint64{random.Uint64(), uint64(length)}
+		for range length {
+			message = append(message, random.Uint64())
+		}
+		got := keys.fingerprint(message[2:], message[0])
+		message = append(message, make([]uint64, length%2)...)
+		var want [2]uint64
+		for half := range want {
+			sum := new(big.Int)
+			for i, k := range append([]pairKeys{keys.header}, keys.pairs[:len(message)/2-1]...) {
+				sum.Add(sum, new(big.Int).Mul(wide(0, message[2*i]+k[2*half]), wide(0, message[2*i+1]+k[2*half+1])))
+			}
+			sum.Mul(sum, wide(keys.multipliers[half].high, keys.multipliers[half].low))
+			want[half] = sum.Rsh(sum, 64).And(sum, wide(0, math.MaxUint64)).Uint64()
+		}
+		if got != (Fingerprint{want[0], want[1] >> (64 - secondHalfBits)}) {
+			t.Errorf("%d words: got %x, want %x", length, got, want)
+		}
+	}
 }
 
 func TestCacheReportsOnlyChangesThatMatter(t *testing.T) {

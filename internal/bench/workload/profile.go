@@ -18,6 +18,9 @@ type Target struct {
 	Threads [Threads]*profile.Thread
 
 	frames []frame.Frame
+	queued []Sample
+	chains [][]uint64
+	stacks []profile.Stack
 }
 
 // NewTarget returns a Target without samples.
@@ -58,6 +61,25 @@ func (p Pool) Reverse() {
 
 // AddCallchain adds a sample of a reversed Pool through InternCallchain.
 func (t *Target) AddCallchain(s Sample) { t.add(s, t.Process.InternCallchain(s.Stack)) }
+
+// Queue is AddCallchain through InternCallchains, as for a sampler that drains a ring.
+// Call Drain after the last sample.
+func (t *Target) Queue(s Sample) {
+	const batch = 32
+	t.queued, t.chains = append(t.queued, s), append(t.chains, s.Stack)
+	if len(t.queued) == batch {
+		t.Drain()
+	}
+}
+
+// Drain adds the samples that are queued.
+func (t *Target) Drain() {
+	t.stacks = t.Process.InternCallchains(t.stacks[:0], t.chains)
+	for i, s := range t.queued {
+		t.add(s, t.stacks[i])
+	}
+	t.queued, t.chains = t.queued[:0], t.chains[:0]
+}
 
 // AddFrames adds a sample through InternStack.
 func (t *Target) AddFrames(s Sample) {

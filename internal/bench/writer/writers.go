@@ -11,10 +11,12 @@ import (
 
 const (
 	viaCallchain  = "InternCallchain"
+	viaBatch      = "InternCallchains"
 	viaStack      = "InternStack"
 	withGzip      = "InternCallchain+gzip"
 	withChurn     = "InternCallchain+mmap"
 	withBusyChurn = "InternCallchain+busymmap"
+	floor         = "no writer"
 	peer          = "pprof"
 	peerWithGzip  = "pprof+gzip"
 )
@@ -34,6 +36,13 @@ var writers = map[string]func(samples int) (result, error){
 		t := workload.NewTarget()
 		return measure(leafFirst(), n, t.AddCallchain, plain(t))
 	},
+	viaBatch: func(n int) (result, error) {
+		t := workload.NewTarget()
+		return measure(leafFirst(), n, t.Queue, func(w io.Writer) error {
+			t.Drain()
+			return plain(t)(w)
+		})
+	},
 	viaStack: func(n int) (result, error) {
 		t := workload.NewTarget()
 		return measure(workload.NewPool(), n, t.AddFrames, plain(t))
@@ -49,6 +58,9 @@ var writers = map[string]func(samples int) (result, error){
 	withBusyChurn: func(n int) (result, error) {
 		t := workload.NewTarget()
 		return measure(leafFirst(), n, churning(t, workload.LibName(0), workload.LibBase(0)), plain(t))
+	},
+	floor: func(n int) (result, error) {
+		return measure(leafFirst(), n, func(workload.Sample) {}, func(io.Writer) error { return nil })
 	},
 	peer: func(n int) (result, error) {
 		t := newPprofTarget()
