@@ -34,7 +34,12 @@ func (l *trackLayout) shareByCommand(busy, idle []*track, rows int) (selected []
 	for len(busy) > 0 && busy[0].weight >= least && count.show(busy[0], rows/2) {
 		selected, busy = append(selected, busy[0]), busy[1:]
 	}
-	commands := fitCommands(groupByCommand(slices.Concat(busy, idle)), &count, rows)
+	commands := groupByCommand(slices.Concat(busy, idle))
+	if host := commands[0].host(); host != nil && (len(commands) == 1 || commands[1].weight == 0) {
+		count.showProcess(host)
+	}
+	commands = fitCommands(commands, (rows-count.rows)/2)
+	count.rows += len(commands)
 	runs := mapped(commands, func(c *command) []span { return mapped(c.threads, l.run) })
 	needed := mapped(runs, func(extents []span) int { return slices.Max(new(packer).pack(extents, rows)) + 1 })
 	for count.rows < rows {
@@ -51,9 +56,22 @@ func (l *trackLayout) shareByCommand(busy, idle []*track, rows int) (selected []
 		commands[next].lanes++
 		count.rows++
 	}
+	// The viewer sorts processes by itself, and scrolls to the last one that is selected.
+	// So the lanes of all those that are not shown anyway go under one.
+	var common []*track
+	commonHome := l.commonHome()
 	for i, c := range commands {
-		selected = append(selected, l.addLanes(c, new(packer).pack(runs[i], c.lanes))...)
+		assigned := new(packer).pack(runs[i], c.lanes)
+		if host := c.host(); count.processes[host] {
+			selected = append(selected, l.addLanes(c, assigned, trackHome{host, c.threads[0].pid})...)
+		} else {
+			common = append(common, l.addLanes(c, assigned, commonHome)...)
+		}
 	}
+	if common != nil {
+		slices.MinFunc(common, busiestFirst).main = true
+	}
+	selected = append(selected, common...)
 	l.finishSharing("there are too many threads to show, so those of one command share tracks, with a marker for each")
 	return selected
 }
@@ -74,49 +92,31 @@ func groupByCommand(threads []*track) (commands []*command) {
 	return commands
 }
 
-// fitCommands counts a lane for each command that has samples, in half of the rows that
-// are left, and joins the other commands into one.
-func fitCommands(commands []*command, count *rowCount, rows int) []*command {
-	limit := count.rows + (rows-count.rows)/2
-	for i, c := range commands {
-		host, needed := c.host(), 1
-		if host != nil {
-			needed += count.processRows(host)
-		}
-		if i == 0 || c.weight > 0 && count.rows+needed <= limit {
-			if host != nil {
-				count.showProcess(host)
-			}
-			count.rows++
-			continue
-		}
-		others := &command{name: "other commands", lanes: 1}
-		for _, c := range commands[i:] {
-			others.threads, others.weight = append(others.threads, c.threads...), others.weight+c.weight
-		}
-		if others.weight == 0 {
-			return commands[:i]
-		}
-		if host := others.host(); host != nil {
-			count.showProcess(host)
-		}
-		count.rows++
-		return append(commands[:i], others)
+// fitCommands keeps the busiest commands that have samples, and joins the others into one.
+func fitCommands(commands []*command, most int) []*command {
+	kept := 1
+	for kept < min(most, len(commands)) && commands[kept].weight > 0 {
+		kept++
 	}
-	return commands
+	others := &command{name: "other commands", lanes: 1}
+	for _, c := range commands[kept:] {
+		others.threads, others.weight = append(others.threads, c.threads...), others.weight+c.weight
+	}
+	if others.weight == 0 {
+		return commands[:kept]
+	}
+	return append(commands[:kept], others)
 }
 
 // addLanes puts each thread of a command on the lane that it was given, and returns the lanes.
-func (l *trackLayout) addLanes(c *command, assigned []int) (tracks []*track) {
+func (l *trackLayout) addLanes(c *command, assigned []int, home trackHome) (tracks []*track) {
 	lanes := make([][]*track, slices.Max(assigned)+1)
 	for i, t := range c.threads {
 		lanes[assigned[i]] = append(lanes[assigned[i]], t)
 	}
-	host := c.host()
-	home := l.homeOf(c)
 	for i, threads := range lanes {
 		switch name := valid(threads[0].name); {
-		case host == nil:
+		case home.process != threads[0].process:
 			tracks = append(tracks, l.addSharedTrack(home, fmt.Sprintf("%s, lane %d", c.name, i+1), threads))
 		case len(threads) == 1:
 			tracks = append(tracks, threads[0])
@@ -126,17 +126,18 @@ func (l *trackLayout) addLanes(c *command, assigned []int) (tracks []*track) {
 			tracks = append(tracks, l.addSharedTrack(home, fmt.Sprintf("%s (%d threads)", name, len(threads)), threads))
 		}
 	}
-	if host == nil {
-		slices.MinFunc(tracks, busiestFirst).main = true
-	}
 	return tracks
 }
 
 // shareOneTrack puts all the threads on one track.
 func (l *trackLayout) shareOneTrack(threads []*track) *track {
-	c := &command{name: "All commands", threads: threads}
-	t := l.addSharedTrack(l.homeOf(c), fmt.Sprintf("All %d threads", len(threads)), threads)
-	t.main = c.host() == nil
+	home := l.commonHome()
+	host := (&command{threads: threads}).host()
+	if host != nil {
+		home = trackHome{host, threads[0].pid}
+	}
+	t := l.addSharedTrack(home, fmt.Sprintf("All %d threads", len(threads)), threads)
+	t.main = host == nil
 	l.finishSharing("the viewer drops the weights of samples when it joins tracks, so the threads share one, with a marker for each")
 	return t
 }
@@ -147,27 +148,16 @@ type trackHome struct {
 	pid     string
 }
 
-// homeOf returns the process of a command's threads, or one that stands for their several processes.
-func (l *trackLayout) homeOf(c *command) trackHome {
-	if host := c.host(); host != nil {
-		return trackHome{host, c.threads[0].pid}
-	}
-	processes := map[*Process]bool{}
-	for _, t := range c.threads {
-		processes[t.process] = true
-	}
-	name := fmt.Sprintf("%s (%d processes)", c.name, len(processes))
-	return trackHome{&Process{profile: l.p, name: name, life: lifetime{start: l.start}}, l.nextSharedID()}
-}
-
-func (l *trackLayout) nextSharedID() string {
-	return "shared-" + strconv.Itoa(len(l.tracks)-len(l.threads)+1)
+// commonHome returns a process that stands for several.
+func (l *trackLayout) commonHome() trackHome {
+	return trackHome{&Process{profile: l.p, name: "Several processes", life: lifetime{start: l.start}}, "several"}
 }
 
 func (l *trackLayout) addSharedTrack(home trackHome, name string, threads []*track) *track {
 	standIn := &Thread{process: home.process, name: name, life: lifetime{start: math.MaxInt64}, weightType: threads[0].WeightType()}
 	standIn.sampleType = threads[0].givenSampleType()
-	shared := &track{Thread: standIn, pid: home.pid, tid: l.nextSharedID(), sharers: threads, load: totalLoad(threads)}
+	tid := "shared-" + strconv.Itoa(len(l.tracks)-len(l.threads)+1)
+	shared := &track{Thread: standIn, pid: home.pid, tid: tid, sharers: threads, load: totalLoad(threads)}
 	for _, t := range threads {
 		t.sharedOn, standIn.life.start = shared, min(standIn.life.start, l.run(t).start)
 	}

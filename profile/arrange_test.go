@@ -160,7 +160,7 @@ func TestArrangeSelectsOneType(t *testing.T) {
 		testenv.Equal(t, "visibility", th.Visibility(), []profile.Visibility{profile.Visible, profile.Selected}[i%2])
 	}
 	file := profiletest.JSON(t, f.Profile)
-	testenv.Equal(t, "whether a track names its type", bytes.Contains(file, []byte(`"name":"worker (switches)","processName":"app (faults)"`)), true)
+	testenv.Equal(t, "whether a track names its type", bytes.Contains(file, []byte(`"name":"worker (switches)"`)), true)
 	sameDump(t, "what Read gives", mustRead(t, file), f.Profile)
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
@@ -254,4 +255,44 @@ func TestSymbolicateAllAsksOnlyWhatCanImprove(t *testing.T) {
 	p := saved(t, f.Profile)
 	p.SymbolicateAll(profile.SymbolicateOptions{Improve: true}, resolve)
 	testenv.Equal(t, "better names", profiletest.Weights(saved(t, p)), weights{"f1000": 1, "f9000": 1, "0x10": 1})
+}
+
+func TestReplaceStacksReachesEveryStack(t *testing.T) {
+	t.Parallel()
+	f := newFixture()
+	old := f.stack("old")
+	f.th.AddSample(0, old, 0)
+	f.th.AddSpan(ms, 2*ms, old)
+	f.th.AddAllocation(3*ms, old, 8)
+	f.th.AddTextMarker("log", profile.Instant(0), "text")
+	f.th.AddMarker(profile.Marker{Name: "wakeup", Timing: profile.Instant(4 * ms), Stack: old})
+	markers := markersOf(f.th)
+	var times []time.Duration
+	f.th.ReplaceStacks(func(at time.Duration, _ profile.Stack) profile.Stack {
+		times = append(times, at)
+		return f.stack("new")
+	})
+	testenv.Equal(t, "times", slices.Sorted(slices.Values(times)), []time.Duration{0, ms, 3 * ms, 4 * ms})
+	testenv.Equal(t, "markers", markersOf(f.th), markers)
+	testenv.Equal(t, "whether the old stack is in use", bytes.Contains(asJSON(t, f.Cut(profile.Selection{})), []byte(`"old"`)), false)
+}
+
+func TestInternCallchainsIsInternCallchain(t *testing.T) {
+	t.Parallel()
+	f := newFixture()
+	chains := [][]uint64{nil, make([]uint64, tables.MaxFingerprintWords+1), make([]uint64, tables.MaxFingerprintWords)}
+	for i := range uint64(100) {
+		chains = append(chains, []uint64{0x10_1000 + i%40, 0x10_1101})
+	}
+	for _, name := range []string{"before", "after"} {
+		f.proc.AddLibrary(mappedLibrary(name, 0x10_0000))
+		for range 2 {
+			for i, got := range f.proc.InternCallchains([]profile.Stack{{}}, chains)[1:] {
+				frames := f.DescribeStack(got)
+				if got != f.proc.InternCallchain(chains[i]) || len(frames) != len(chains[i]) || i > 2 && frames[0].Module != name {
+					t.Fatalf("chain %d, %s the change of mappings, gives %.200s", i, name, fmt.Sprint(frames))
+				}
+			}
+		}
+	}
 }

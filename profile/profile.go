@@ -92,9 +92,10 @@ type Profile struct {
 
 	// Adding a sample touches neither of these: indexFrames fills them in when
 	// the frames are needed.
-	frames        tables.Keys // of frameKey
-	stackFrames   []uint32    // each stack's leaf, as a row of frames
-	libraryFrames int         // how many of frames their libraries know of
+	frames         tables.Keys // of frameKey
+	stackFrames    []uint32    // each stack's leaf, as a row of frames
+	framesWereRead bool        // in which case they may repeat
+	libraryFrames  int         // how many of frames their libraries know of
 }
 
 // New returns an empty profile.

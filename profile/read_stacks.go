@@ -14,7 +14,7 @@ import (
 // other, and are interned.
 func (l *loader) useTables(t *processed.Tables) {
 	p, version := l.p, int(l.doc.Meta.Version)
-	l.tables = t
+	l.tables, p.framesWereRead = t, true
 
 	type loadedFrame struct {
 		key             frameKey

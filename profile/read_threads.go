@@ -137,7 +137,7 @@ func (l *loader) addThread(raw *processed.Thread) *Thread {
 		l.processes[raw.PID] = proc
 	}
 	if raw.ProcessName != nil && (first || raw.IsMain) {
-		proc.name = strings.TrimSuffix(*raw.ProcessName, raw.Facts.ProcessSuffix)
+		proc.name = *raw.ProcessName
 	}
 	if raw.ProcessEnd != nil && first {
 		proc.SetEnd(time.Duration(*raw.ProcessEnd))

@@ -164,36 +164,4 @@ func (th *Thread) sampledExtent() span {
 	return extent
 }
 
-// ReplaceStacks gives each sample, span and allocation of the thread the stack that replace
-// returns for its time and stack. It is for names that are known only afterwards and
-// depend on the time, as those of JIT code do. Replace may intern stacks, but must not add to the thread.
-func (th *Thread) ReplaceStacks(replace func(t time.Duration, s Stack) Stack) {
-	const call = "ReplaceStacks"
-	p := th.mustExist().process.profile
-	if replace == nil {
-		p.misuse(call, "the function is nil")
-		return
-	}
-	th.replaceNodes(func(t time.Duration, node uint32, _ labelSetID) uint32 {
-		return p.stackNode(call, replace(t, p.stack(node)))
-	})
-	for i, a := range th.process.allocations {
-		if a.Thread == th {
-			th.process.allocations[i].Stack = p.stack(p.stackNode(call, replace(a.Time, a.Stack)))
-		}
-	}
-}
-
-func (th *Thread) replaceNodes(replace func(t time.Duration, node uint32, labels labelSetID) uint32) {
-	var samples sampleColumns
-	for r := range th.samples.rows() {
-		r.node = replace(r.time, r.node, r.labels)
-		samples.addRow(r)
-	}
-	th.samples, th.spans = samples, th.flatSpans() // as which span is inside can depend on the stacks
-	for i, s := range th.spans {
-		th.spans[i].node = replace(s.start, s.node, s.labels)
-	}
-}
-
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/fxprof/fxprof/internal/handle"
 	"github.com/fxprof/fxprof/internal/tables"
@@ -43,9 +44,10 @@ type frameLayout struct {
 
 	// An address without a name is a function of its own, and there can be very
 	// many. They are kept as bare keys, and numbered after the named functions.
-	named   tables.Set[funcRow]
-	unnamed tables.Keys // the resource above the address
-	hasJS   bool
+	named             tables.Set[funcRow]
+	unnamed           tables.Keys // the resource above the address
+	distinctAddresses bool        // whether no two frames can have the same, so that unnamed needs no index
+	hasJS             bool
 
 	resources     tables.Set[resourceRow]
 	libResources  []optional // each library's own resource
@@ -81,7 +83,14 @@ func (w *writer) layOutFrames() {
 	p, l := w.p, &w.frames
 	p.indexFrames()
 	l.libResources = make([]optional, len(p.libraries))
-	l.unnamed.Reserve(len(p.frames.Rows))
+	l.distinctAddresses = !p.framesWereRead && !slices.ContainsFunc(p.spaces.Rows, func(s uint64) bool {
+		return space(s).kind() == librarySpace && space(s).category() != 0
+	})
+	if l.distinctAddresses {
+		l.unnamed.Rows = make([]uint64, 0, len(p.frames.Rows))
+	} else {
+		l.unnamed.Reserve(len(p.frames.Rows))
+	}
 	var infos []FrameInfo
 	for i, key := range p.frames.Rows {
 		s, offset := p.splitKey(key)
@@ -170,7 +179,12 @@ func (w *writer) addUnnamedFrame(lib, address uint32, category categoryID) {
 	if l.libResources[lib] == 0 {
 		l.libResources[lib] = w.resource(w.p.libraryIDs.Rows[lib].Name, lib+1)
 	}
-	function, _ := l.unnamed.Intern(uint64(l.libResources[lib])<<32 | uint64(address))
+	var function uint32
+	if key := uint64(l.libResources[lib])<<32 | uint64(address); l.distinctAddresses {
+		function = l.unnamed.Append(key)
+	} else {
+		function, _ = l.unnamed.Intern(key)
+	}
 	l.add(frameRow{function: function, unnamed: true, lib: lib + 1, address: address + 1, category: category})
 }
 

@@ -8,30 +8,13 @@ import (
 )
 
 func (w *writer) writeThreads() {
-	// The viewer says nothing of sample types, so where there are several, the names of the tracks do.
 	severalTypes := len(w.p.SampleGroups()) > 1
-	typeSuffix := func(t *track, name string) string {
-		given := t.givenSampleType()
-		if !severalTypes || t.SampleCount()+len(t.sharers) == 0 || strings.Contains(valid(name), given.Name) {
-			return ""
-		}
-		return " (" + given.Name + ")"
-	}
-	processSuffixes := map[string]string{} // as a main thread's track has the name of its process
-	for _, t := range w.tracks {
-		if t.main && t.sharedOn == nil {
-			processSuffixes[t.pid] = typeSuffix(t, t.process.name)
-		}
-	}
 	w.Key("threads").BeginArray()
 	for _, t := range w.tracks {
 		samples := w.sampleTable(t)
 		facts := w.threadFacts(t, t.shown)
 		facts.Gaps, facts.Spans, facts.Labels = samples.has[gapRow], samples.has[spanRow], !samples.labels.Empty()
-		facts.Suffix, facts.ProcessSuffix = typeSuffix(t, t.name), processSuffixes[t.pid]
-		if t.sharedOn != nil {
-			facts.Suffix = " (its samples are on a shared track)"
-		}
+		facts.Suffix = t.nameSuffix(severalTypes)
 		w.BeginObject()
 		w.writeIdentity(t, facts)
 		w.Key("processType").String("default")
@@ -46,7 +29,7 @@ func (w *writer) writeThreads() {
 
 func (w *writer) writeIdentity(t *track, facts processed.ThreadFacts) {
 	w.Key("name").String(t.name + facts.Suffix)
-	w.Key("processName").String(t.process.name + facts.ProcessSuffix)
+	w.Key("processName").String(t.process.name)
 	w.Key("pid").String(t.pid)
 	if t.tid == strconv.Itoa(t.Thread.tid) {
 		w.Key("tid").Raw(t.tid)
@@ -63,4 +46,15 @@ func (w *writer) writeIdentity(t *track, facts processed.ThreadFacts) {
 	if facts != (processed.ThreadFacts{}) {
 		w.Key(processed.FactsKey).Marshaled(facts)
 	}
+}
+
+// nameSuffix says what the viewer would not: where the samples are, or which of several types they have.
+func (t *track) nameSuffix(severalTypes bool) string {
+	switch given := t.givenSampleType(); {
+	case t.sharedOn != nil:
+		return " (samples on a shared track)"
+	case severalTypes && t.SampleCount()+len(t.sharers) > 0 && !strings.Contains(valid(t.name), given.Name):
+		return " (" + given.Name + ")"
+	}
+	return ""
 }

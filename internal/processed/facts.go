@@ -74,9 +74,7 @@ type ThreadFacts struct {
 	Order  Int  `json:"order,omitempty"`  // its place, from 1, before the tracks were arranged
 	Shared bool `json:"shared,omitempty"` // whether it only holds the samples of other threads
 
-	// These have been added to the names, for the viewer.
-	Suffix        string `json:"suffix,omitempty"`
-	ProcessSuffix string `json:"processSuffix,omitempty"`
+	Suffix string `json:"suffix,omitempty"` // which has been added to its name
 
 	ID         string `json:"id,omitempty"`
 	Visibility *Int   `json:"visibility,omitempty"` // as it was asked for, if meta says otherwise

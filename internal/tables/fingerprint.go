@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"sync"
+	"unsafe"
 )
 
 // A Fingerprint stands for a list of words and a version. It is keyed at random for each
@@ -55,9 +56,10 @@ func (keys *fingerprintKeys) fingerprint(words []uint64, version uint64) Fingerp
 	length := uint64(len(words))
 	first := uint128{}.plusProduct(version+keys.header[0], length+keys.header[1])
 	second := uint128{}.plusProduct(version+keys.header[2], length+keys.header[3])
-	pairs := keys.pairs[:len(words)/2]
+	pairs := unsafe.Slice((*[2]uint64)(unsafe.Pointer(unsafe.SliceData(words))), len(words)/2) // which needs no bounds checks
+	wordKeys := keys.pairs[:len(pairs)]
 	for i := range pairs {
-		k, pair := &pairs[i], words[2*i:2*i+2:2*i+2]
+		k, pair := &wordKeys[i], &pairs[i]
 		first = first.plusProduct(pair[0]+k[0], pair[1]+k[1])
 		second = second.plusProduct(pair[0]+k[2], pair[1]+k[3])
 	}
