@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
-	"github.com/fxprof/fxprof/internal/tables"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
@@ -280,7 +279,8 @@ func TestReplaceStacksReachesEveryStack(t *testing.T) {
 func TestInternCallchainsIsInternCallchain(t *testing.T) {
 	t.Parallel()
 	f := newFixture()
-	chains := [][]uint64{nil, make([]uint64, tables.MaxFingerprintWords+1), make([]uint64, tables.MaxFingerprintWords)}
+	const longestRemembered = 1 << 13
+	chains := [][]uint64{nil, make([]uint64, longestRemembered+1), make([]uint64, longestRemembered)}
 	for i := range uint64(100) {
 		chains = append(chains, []uint64{0x10_1000 + i%40, 0x10_1101})
 	}

@@ -66,17 +66,9 @@ func (proc *Process) InternCallchain(leafFirst []uint64) Stack {
 // waits for their cache misses together.
 func (proc *Process) InternCallchains(stacks []Stack, leafFirst [][]uint64) []Stack {
 	p := proc.mustExist().profile
-	var fingerprints [32]tables.Fingerprint
-	var nodes [len(fingerprints)]uint32
-	for chains := range slices.Chunk(leafFirst, len(nodes)) {
+	for chains := range slices.Chunk(leafFirst, tables.MemoBatch) {
 		proc.readyCache()
-		for i, chain := range chains {
-			if len(chain) > tables.MaxFingerprintWords {
-				chain = nil // which is never found
-			}
-			fingerprints[i] = p.memo.Fingerprint(chain, proc.version*memoForms+asCallchain)
-		}
-		p.memo.FindAll(fingerprints[:len(chains)], nodes[:])
+		nodes := p.memo.Known(chains, proc.version*memoForms+asCallchain)
 		for i, chain := range chains {
 			if nodes[i] == 0 {
 				stacks = append(stacks, proc.InternCallchain(chain))
@@ -109,20 +101,12 @@ func (proc *Process) internCallchain(leafFirst []uint64) (node uint32) {
 func (proc *Process) memoized(words []uint64, form uint64, find func() (node uint32, keep bool)) Stack {
 	p := proc.profile
 	proc.readyCache()
-	if proc.unsettled > 0 || len(words) > tables.MaxFingerprintWords {
-		proc.unsettled = max(proc.unsettled-1, 0)
+	if proc.unsettled > 0 {
+		proc.unsettled--
 		node, _ := find()
 		return p.stack(node)
 	}
-	fingerprint := p.memo.Fingerprint(words, proc.version*memoForms+form)
-	if node := p.memo.Find(fingerprint); node != 0 {
-		return p.stack(node)
-	}
-	node, keep := find()
-	if keep && node != 0 {
-		p.memo.Add(fingerprint, node)
-	}
-	return p.stack(node)
+	return p.stack(p.memo.Node(tables.MemoQuery{Words: words, Version: proc.version*memoForms + form}, find))
 }
 
 // ExtendStack returns the stack in which the leaf of s calls f. A tracer can

@@ -16,6 +16,9 @@ type SymbolicateOptions struct {
 	// Improve also asks about addresses that have a name but neither a file nor
 	// inlined calls, in a profile that was read too. Only a better answer is used.
 	Improve bool
+	// InlinedCalls is Improve for addresses that have a line but no inlined calls too,
+	// as they have when a .dwo file was missing.
+	InlinedCalls bool
 }
 
 // SymbolicateAll is [Profile.Symbolicate] for every library that has addresses to ask
@@ -34,7 +37,9 @@ func (p *Profile) SymbolicateAll(options SymbolicateOptions, resolve func(lib li
 		return p.Err()
 	}
 	enough := byFunctionName
-	if options.Improve {
+	if options.InlinedCalls {
+		enough = byInlinedCalls
+	} else if options.Improve {
 		enough = bySourceLine
 	}
 	type question struct {
@@ -90,7 +95,8 @@ const (
 	byAddressOnly   nameQuality = iota
 	byFunctionStart             // the function is known, but only by its address
 	byFunctionName
-	bySourceLine // or with its inlined calls
+	bySourceLine
+	byInlinedCalls
 )
 
 func (p *Profile) qualityOf(chain []site) nameQuality {
@@ -99,7 +105,9 @@ func (p *Profile) qualityOf(chain []site) nameQuality {
 	}
 	s := chain[0]
 	switch named := (FrameInfo{Function: p.text(s.function)}).HasName(); {
-	case len(chain) > 1 || s.inlineDepth > 0 || s.js || named && s.file != 0:
+	case len(chain) > 1 || s.inlineDepth > 0 || s.js:
+		return byInlinedCalls
+	case named && s.file != 0:
 		return bySourceLine
 	case named:
 		return byFunctionName

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// A Fingerprint stands for a list of words and a version. It is keyed at random for each
+// A fingerprint stands for a list of words, a version and a group. It is keyed at random for each
 // run of the program, and no key ever leaves it. For any two different inputs, the chance
 // that their fingerprints are equal is below 2^-102:
 //
@@ -15,7 +15,7 @@ import (
 //
 //  1. NH (Black, Halevi, Krawczyk, Krovetz and Rogaway, "UMAC", 1999) adds a key to each
 //     word, multiplies the words in pairs, and sums the products modulo 2^128. The first pair
-//     is the version and the length. Two inputs with as many pairs get the same sum with a
+//     is the version, and the group above the length. Two inputs with as many pairs get the same sum with a
 //     chance of at most 2^-64. If one has more, its last product is independent of all else,
 //     and has any given value with a chance of at most 2^-63.
 //  2. Multiply-shift (Dietzfelbinger, Hagerup, Katajainen and Penttonen, 1997) multiplies
@@ -24,17 +24,17 @@ import (
 //
 // The first half keeps 64 bits and the second 42. As they are independent, the bound
 // is (2^-63 + 2^-63) * (2^-63 + 2^-41).
-type Fingerprint struct{ first, second uint64 }
+type fingerprint struct{ first, second uint64 }
 
 const secondHalfBits = 42
 
-// MaxFingerprintWords is the longest list that has a Fingerprint.
-const MaxFingerprintWords = 1 << 13
+// maxFingerprintWords is the longest list that has a fingerprint.
+const maxFingerprintWords = 1 << 13
 
 type fingerprintKeys struct {
 	multipliers [2]uint128
 	header      pairKeys
-	pairs       [MaxFingerprintWords / 2]pairKeys
+	pairs       [maxFingerprintWords / 2]pairKeys
 }
 
 // pairKeys are those of two words, for the first half and then for the second.
@@ -52,10 +52,10 @@ var sharedKeys = sync.OnceValue(func() *fingerprintKeys {
 	return keys
 })
 
-func (keys *fingerprintKeys) fingerprint(words []uint64, version uint64) Fingerprint {
-	length := uint64(len(words))
-	first := uint128{}.plusProduct(version+keys.header[0], length+keys.header[1])
-	second := uint128{}.plusProduct(version+keys.header[2], length+keys.header[3])
+func (keys *fingerprintKeys) fingerprint(words []uint64, version, group uint64) fingerprint {
+	shape := group<<16 | uint64(len(words))
+	first := uint128{}.plusProduct(version+keys.header[0], shape+keys.header[1])
+	second := uint128{}.plusProduct(version+keys.header[2], shape+keys.header[3])
 	pairs := unsafe.Slice((*[2]uint64)(unsafe.Pointer(unsafe.SliceData(words))), len(words)/2) // which needs no bounds checks
 	wordKeys := keys.pairs[:len(pairs)]
 	for i := range pairs {
@@ -67,7 +67,7 @@ func (keys *fingerprintKeys) fingerprint(words []uint64, version uint64) Fingerp
 		k, last := &keys.pairs[len(pairs)], words[len(words)-1]
 		first, second = first.plusProduct(last+k[0], k[1]), second.plusProduct(last+k[2], k[3])
 	}
-	return Fingerprint{first.topOfProduct(keys.multipliers[0]), second.topOfProduct(keys.multipliers[1]) >> (64 - secondHalfBits)}
+	return fingerprint{first.topOfProduct(keys.multipliers[0]), second.topOfProduct(keys.multipliers[1]) >> (64 - secondHalfBits)}
 }
 
 func (sum uint128) plusProduct(a, b uint64) uint128 {

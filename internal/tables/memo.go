@@ -8,7 +8,7 @@ const (
 	mostBuckets     = 1 << 17
 )
 
-// A Memo remembers the nodes of whole stacks, by the Fingerprint of the form in which
+// A Memo remembers the nodes of whole stacks, by the fingerprint of the form in which
 // a producer gave them. A hit reads one cache line, where walking the Tree reads two for each
 // branch. It is bounded: a full bucket forgets its oldest entry. The zero Memo is empty.
 type Memo struct {
@@ -20,25 +20,72 @@ type Memo struct {
 // A bucket fills a cache line. Its newest entry comes first.
 type bucket [4]memoEntry
 
-// A memoEntry holds all of a Fingerprint but the lowest bits, which its bucket's index has.
+// A memoEntry holds all of a fingerprint but the lowest bits, which its bucket's index has.
 type memoEntry struct {
 	first  uint64
 	second uint32
-	node   uint32 // 0 if the entry is free
+	node   uint32 // plus one; 0 if the entry is free
 }
 
-// Fingerprint returns that of at most MaxFingerprintWords words. The version says what they mean.
-func (m *Memo) Fingerprint(words []uint64, version uint64) Fingerprint {
+// A MemoQuery is a stack to look up.
+type MemoQuery struct {
+	Words   []uint64
+	Version uint64 // says what the words mean
+	Group   uint64 // whose version it is, if several count their own; below 2^48
+}
+
+// Node returns the node that find returned for the same query, and otherwise calls it.
+// The node is remembered only if find says to keep it.
+func (m *Memo) Node(q MemoQuery, find func() (node uint32, keep bool)) uint32 {
+	if len(q.Words) > maxFingerprintWords {
+		node, _ := find()
+		return node
+	}
+	f := m.fingerprint(q)
+	if found := m.find(f); found != 0 {
+		return found - 1
+	}
+	node, keep := find()
+	if keep {
+		m.add(f, node+1)
+	}
+	return node
+}
+
+// MemoBatch is how many stacks Known looks up at a time.
+const MemoBatch = 32
+
+// Known returns the nodes of up to MemoBatch stacks, with 0 for each that is not remembered.
+func (m *Memo) Known(stacks [][]uint64, version uint64) (nodes [MemoBatch]uint32) {
+	var fingerprints [MemoBatch]fingerprint
+	for i, words := range stacks {
+		fingerprints[i] = m.fingerprint(MemoQuery{Words: words[:min(len(words), maxFingerprintWords)], Version: version})
+	}
+	// This loop is so short that the CPU starts all its loads before the first has arrived.
+	for i := range stacks {
+		nodes[i] = m.bucket(fingerprints[i])[0].node
+	}
+	for i, words := range stacks {
+		if nodes[i] != 0 && len(words) <= maxFingerprintWords {
+			nodes[i] = max(m.find(fingerprints[i]), 1) - 1
+		} else {
+			nodes[i] = 0
+		}
+	}
+	return nodes
+}
+
+func (m *Memo) fingerprint(q MemoQuery) fingerprint {
 	if m.keys == nil {
 		m.keys, m.buckets = sharedKeys(), make([]bucket, 1<<leastBucketBits)
 	}
-	return m.keys.fingerprint(words, version)
+	return m.keys.fingerprint(q.Words, q.Version, q.Group)
 }
 
-func (m *Memo) bucket(f Fingerprint) *bucket { return &m.buckets[f.second&uint64(len(m.buckets)-1)] }
+func (m *Memo) bucket(f fingerprint) *bucket { return &m.buckets[f.second&uint64(len(m.buckets)-1)] }
 
-// Find returns the node that Add was given, or 0 if it is not remembered.
-func (m *Memo) Find(f Fingerprint) (node uint32) {
+// find returns 0 for a fingerprint that is not remembered.
+func (m *Memo) find(f fingerprint) (node uint32) {
 	b, second := m.bucket(f), uint32(f.second>>leastBucketBits)
 	for i := range b {
 		// Without a branch, which entry it is costs no misprediction.
@@ -52,21 +99,7 @@ func (m *Memo) Find(f Fingerprint) (node uint32) {
 	return node
 }
 
-// FindAll is Find for each fingerprint.
-func (m *Memo) FindAll(fingerprints []Fingerprint, nodes []uint32) {
-	// This loop is so short that the CPU starts all its loads before the first has arrived.
-	for i, f := range fingerprints {
-		nodes[i] = m.bucket(f)[0].node
-	}
-	for i, f := range fingerprints {
-		if nodes[i] != 0 {
-			nodes[i] = m.Find(f)
-		}
-	}
-}
-
-// Add remembers the node of a fingerprint that Find does not know.
-func (m *Memo) Add(f Fingerprint, node uint32) {
+func (m *Memo) add(f fingerprint, node uint32) {
 	m.added++
 	if m.added > 2*len(m.buckets) && len(m.buckets) < mostBuckets {
 		m.grow()
@@ -74,7 +107,7 @@ func (m *Memo) Add(f Fingerprint, node uint32) {
 	m.put(f, node)
 }
 
-func (m *Memo) put(f Fingerprint, node uint32) {
+func (m *Memo) put(f fingerprint, node uint32) {
 	b := m.bucket(f)
 	*b = bucket{{f.first, uint32(f.second >> leastBucketBits), node}, b[0], b[1], b[2]}
 }
@@ -85,7 +118,7 @@ func (m *Memo) grow() {
 	for i := range old {
 		for _, e := range slices.Backward(old[i][:]) {
 			if e.node != 0 {
-				m.put(Fingerprint{e.first, uint64(e.second)<<leastBucketBits | uint64(i)%(1<<leastBucketBits)}, e.node)
+				m.put(fingerprint{e.first, uint64(e.second)<<leastBucketBits | uint64(i)%(1<<leastBucketBits)}, e.node)
 			}
 		}
 	}

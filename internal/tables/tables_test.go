@@ -75,14 +75,12 @@ func TestMemoIsExactAndBounded(t *testing.T) {
 	var m Memo
 	ask := func(n uint32, version uint64) (hit bool) {
 		want := n + uint32(version)
-		f := m.Fingerprint([]uint64{uint64(n / 3), 0, 0}[:1+n%3], version) // some are prefixes of others
-		got := m.Find(f)
-		if got == 0 {
-			m.Add(f, want)
-		} else if got != want {
+		hit = true
+		words := []uint64{uint64(n / 3), 0, 0}[:1+n%3] // some are prefixes of others
+		if got := m.Node(MemoQuery{Words: words, Version: version % 2, Group: version / 2}, func() (uint32, bool) { hit = false; return want, true }); got != want {
 			t.Fatalf("got node %d, want %d", got, want)
 		}
-		return got != 0
+		return hit
 	}
 	hits := 0
 	for round := range 2 {
@@ -97,7 +95,7 @@ func TestMemoIsExactAndBounded(t *testing.T) {
 	}
 	for n := range uint32(4 * mostBuckets) {
 		ask(n, 1)
-		ask(n/7, 2)
+		ask(n/7, 3)
 	}
 	ask(1<<30, 1)
 	if !ask(1<<30, 1) || len(m.buckets) != mostBuckets {
@@ -105,19 +103,19 @@ func TestMemoIsExactAndBounded(t *testing.T) {
 	}
 }
 
-// The bound in the comment on Fingerprint holds for exactly this sum.
+// The bound in the comment on fingerprint holds for exactly this sum.
 func TestFingerprintIsWhatItsProofSays(t *testing.T) {
 	keys, random := sharedKeys(), rand.New(rand.NewPCG(7, 8))
 	wide := func(high, low uint64) *big.Int {
 		n := new(big.Int).SetUint64(high)
 		return n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(low))
 	}
-	for _, length := range []int{0, 1, 2, 3, 31, 64, MaxFingerprintWords - 1, MaxFingerprintWords} {
-		message := []uint64{random.Uint64(), uint64(length)}
+	for _, length := range []int{0, 1, 2, 3, 31, 64, maxFingerprintWords - 1, maxFingerprintWords} {
+		message := []uint64{random.Uint64(), 5<<16 | uint64(length)}
 		for range length {
 			message = append(message, random.Uint64())
 		}
-		got := keys.fingerprint(message[2:], message[0])
+		got := keys.fingerprint(message[2:], message[0], 5)
 		message = append(message, make([]uint64, length%2)...)
 		var want [2]uint64
 		for half := range want {
@@ -128,7 +126,7 @@ func TestFingerprintIsWhatItsProofSays(t *testing.T) {
 			sum.Mul(sum, wide(keys.multipliers[half].high, keys.multipliers[half].low))
 			want[half] = sum.Rsh(sum, 64).And(sum, wide(0, math.MaxUint64)).Uint64()
 		}
-		if got != (Fingerprint{want[0], want[1] >> (64 - secondHalfBits)}) {
+		if got != (fingerprint{want[0], want[1] >> (64 - secondHalfBits)}) {
 			t.Errorf("%d words: got %x, want %x", length, got, want)
 		}
 	}
