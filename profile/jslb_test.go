@@ -3,12 +3,16 @@ package profile_test
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/fxprof/fxprof/frame"
+	"github.com/fxprof/fxprof/internal/bench/workload"
 	"github.com/fxprof/fxprof/internal/processed/jslb"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
@@ -139,4 +143,36 @@ func FuzzReadJSLB(f *testing.F) {
 			mustRead(t, asJSON(t, mustRead(t, asJSLB(t, p))))
 		}
 	})
+}
+
+// BenchmarkContainers writes the writer's workload in each form, and loads it with Read and with profiler-cli.
+func BenchmarkContainers(b *testing.B) {
+	target := workload.NewTarget()
+	for s := range workload.NewPool().Samples(1_000_000) {
+		target.AddFrames(s)
+	}
+	for _, name := range []string{"json", "jslb", "json.gz", "jslb.gz"} {
+		path := filepath.Join(b.TempDir(), "p."+name)
+		testenv.Must(b, target.WriteFile(path))
+		file, err := os.ReadFile(path)
+		testenv.Must(b, err)
+		b.Run(name+"/write", func(b *testing.B) {
+			for b.Loop() {
+				testenv.Must(b, target.WriteFile(path))
+			}
+			b.ReportMetric(float64(len(file))/1e6, "MB")
+		})
+		b.Run(name+"/Read", func(b *testing.B) {
+			for b.Loop() {
+				mustRead(b, file)
+			}
+		})
+		b.Run(name+"/profiler-cli", func(b *testing.B) {
+			server := httptest.NewServer(http.NotFoundHandler())
+			defer server.Close()
+			for b.Loop() {
+				profiletest.ViewServed(b, path, server.URL).Tracks()
+			}
+		})
+	}
 }

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -42,6 +41,7 @@ func (p *Profile) Merge(other *Profile) {
 	p.isArranged = false
 	m.mergeClocks()
 	m.mergeInfo()
+	m.mergePeriods()
 	for file, text := range other.sources {
 		p.SetSource(file, text)
 	}
@@ -70,72 +70,6 @@ type merger struct {
 	conversions map[SampleType]conversion
 }
 
-// mergeClocks sets the shift, and joins what the two profiles say of time.
-func (m *merger) mergeClocks() {
-	p, other := m.to, m.from
-	empty := len(p.processes) == 0 && !p.recorded.known && p.sections == nil
-	if empty {
-		m.adoptClock()
-	}
-	if p.options.NoTimeAxis && !other.options.NoTimeAxis && len(other.processes) > 0 {
-		for _, proc := range p.processes {
-			proc.untimed = true
-		}
-		p.options.NoTimeAxis, p.options.Duration, p.recorded, p.sections = false, 0, span{}, nil
-		empty = true
-	}
-	if other.options.NoTimeAxis {
-		if p.options.NoTimeAxis {
-			p.options.Duration = shifted(p.options.Duration, other.options.Duration)
-		}
-		return
-	}
-	if !p.options.Start.IsZero() && !other.options.Start.IsZero() {
-		m.shift = other.options.Start.Sub(p.options.Start)
-	}
-	if len(other.processes) == 0 && !other.recorded.known {
-		return
-	}
-	if p.sections == nil && other.sections == nil && (empty || !p.recorded.known || !other.recorded.known) {
-		p.recorded.cover(m.span(other.recordedExtent()))
-		return
-	}
-	if empty {
-		p.sections = []Section{}
-	} else {
-		p.recorded, p.endless = p.recordedRange(), false
-		if p.sections == nil {
-			p.sections = []Section{{1, p.recorded.start, p.recorded.end}}
-		} else if !p.sectionsClipped {
-			p.sections = append([]Section{}, p.Sections()...)
-		}
-	}
-	theirs := other.recordedRange()
-	sections := []Section{{1, theirs.start, theirs.end}}
-	if other.sections != nil {
-		sections = other.Sections()
-	}
-	for _, s := range sections {
-		p.sections = append(p.sections, Section{s.Number, m.time(s.Start), m.time(s.End)})
-	}
-	p.sectionsClipped = true
-	p.recorded.cover(m.span(theirs))
-}
-
-// adoptClock lets an empty profile take on the time base of the first one that is merged into it.
-func (m *merger) adoptClock() {
-	p, theirs := m.to, m.from.options
-	if p.options.Start.IsZero() {
-		p.options.Start = theirs.Start
-	}
-	if p.defaultInterval {
-		p.options.Interval, p.defaultInterval = theirs.Interval, m.from.defaultInterval
-	}
-	p.options.NoTimeAxis, p.options.Duration = theirs.NoTimeAxis, 0
-	p.arrangement = cmp.Or(p.arrangement, m.from.arrangement)
-	m.sampleTypes()
-}
-
 // mergeInfo adds the lines that p does not have yet.
 func (m *merger) mergeInfo() {
 	p := m.to
@@ -152,43 +86,6 @@ func (m *merger) mergeInfo() {
 			p.info = append(p.info, info)
 		}
 	}
-	for _, t := range m.from.periodTypes.Rows {
-		if _, declared := p.periodTypes.Find(t); !declared && t != sampleCounts {
-			p.SetPeriod(t, m.from.Period(t))
-		}
-	}
-}
-
-// A conversion says what becomes of the samples of one type.
-type conversion struct {
-	sampleType SampleType
-	scale      float64
-}
-
-func (m *merger) conversion(t SampleType) conversion {
-	if c, ok := m.conversions[t]; ok {
-		return c
-	}
-	c := conversion{t, 1}
-	ours, theirs := m.to.Period(t).inNanoseconds(), m.from.Period(t).inNanoseconds()
-	switch {
-	case !t.CountsSamples() || ours == theirs:
-	case ours.Amount == 0 || theirs.Amount == 0:
-		if !m.to.mixedRates {
-			m.to.AddNote(Note{"Sampling rate", "samples of an unknown rate were added to others, so a sample may stand for more in some parts than in others"})
-		}
-		m.to.mixedRates = true
-	case ours.Type == theirs.Type:
-		c.scale = float64(theirs.Amount) / float64(ours.Amount)
-	default: // samples of wall time, say, are no samples of CPU time
-		c.sampleType = SampleType{t.Name + " of " + theirs.Type.Name, sampleCounts.Name}
-		if m.to.Period(c.sampleType).Amount == 0 {
-			m.to.SetPeriod(c.sampleType, theirs)
-		}
-		c.scale = float64(theirs.Amount) / float64(m.to.Period(c.sampleType).inNanoseconds().Amount)
-	}
-	m.conversions[t] = c
-	return c
 }
 
 func (m *merger) processesAgree(have, from *Process) bool {

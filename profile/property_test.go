@@ -114,7 +114,9 @@ func (n *naive) check(p *profile.Profile) error {
 		}
 	}
 	if !maps.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
-		return fmt.Errorf("totals:\n got %v\nwant %v", got, want)
+		maps.DeleteFunc(want, func(key string, value float64) bool { return got[key] == value })
+		maps.DeleteFunc(got, func(key string, _ float64) bool { return want[key] == 0 })
+		return fmt.Errorf("totals that differ:\n got %v\nwant %v", got, want)
 	}
 	for proc := range p.Processes() {
 		for c := range proc.Counters() {
@@ -171,6 +173,9 @@ func TestOperationsAgreeWithANaiveModel(t *testing.T) {
 }
 
 func throughPprof(t *testing.T, p *profile.Profile) *profile.Profile {
+	if slices.Contains(p.SampleTypes(), plainSamples) {
+		p.SetMainSampleType(plainSamples) // as pprof has only one period
+	}
 	var file bytes.Buffer
 	testenv.Must(t, pprofconv.Write(&file, p))
 	back, err := pprofconv.Read(&file, pprofconv.Options{SampleType: "all"})

@@ -1,0 +1,72 @@
+package profile
+
+import "cmp"
+
+// mergeClocks sets the shift, and joins what the two profiles say of time.
+func (m *merger) mergeClocks() {
+	p, other := m.to, m.from
+	empty := len(p.processes) == 0 && !p.recorded.known && p.sections == nil
+	if empty {
+		m.adoptClock()
+	}
+	if p.options.NoTimeAxis && !other.options.NoTimeAxis && len(other.processes) > 0 {
+		if p.Period(sampleCounts) == (Period{}) && p.hasSamplesOf(sampleCounts) && other.hasSamplesOf(sampleCounts) {
+			p.noteUnknownRate()
+		}
+		for _, proc := range p.processes {
+			proc.untimed = true
+		}
+		p.options.NoTimeAxis, p.options.Duration, p.recorded, p.sections = false, 0, span{}, nil
+		empty = true
+	}
+	if other.options.NoTimeAxis {
+		if p.options.NoTimeAxis {
+			p.options.Duration = shifted(p.options.Duration, other.options.Duration)
+		}
+		return
+	}
+	if !p.options.Start.IsZero() && !other.options.Start.IsZero() {
+		m.shift = other.options.Start.Sub(p.options.Start)
+	}
+	if len(other.processes) == 0 && !other.recorded.known {
+		return
+	}
+	if p.sections == nil && other.sections == nil && (empty || !p.recorded.known || !other.recorded.known) {
+		p.recorded.cover(m.span(other.recordedExtent()))
+		return
+	}
+	if empty {
+		p.sections = []Section{}
+	} else {
+		p.recorded, p.endless = p.recordedRange(), false
+		if p.sections == nil {
+			p.sections = []Section{{1, p.recorded.start, p.recorded.end}}
+		} else if !p.sectionsClipped {
+			p.sections = append([]Section{}, p.Sections()...)
+		}
+	}
+	theirs := other.recordedRange()
+	sections := []Section{{1, theirs.start, theirs.end}}
+	if other.sections != nil {
+		sections = other.Sections()
+	}
+	for _, s := range sections {
+		p.sections = append(p.sections, Section{s.Number, m.time(s.Start), m.time(s.End)})
+	}
+	p.sectionsClipped = true
+	p.recorded.cover(m.span(theirs))
+}
+
+// adoptClock lets an empty profile take on the time base of the first one that is merged into it.
+func (m *merger) adoptClock() {
+	p, theirs := m.to, m.from.options
+	if p.options.Start.IsZero() {
+		p.options.Start = theirs.Start
+	}
+	if p.defaultInterval {
+		p.options.Interval, p.defaultInterval = theirs.Interval, m.from.defaultInterval
+	}
+	p.options.NoTimeAxis, p.options.Duration = theirs.NoTimeAxis, 0
+	p.arrangement = cmp.Or(p.arrangement, m.from.arrangement)
+	m.sampleTypes()
+}

@@ -1,0 +1,59 @@
+package profile
+
+// mergePeriods takes on the periods of types that p has no samples of.
+func (m *merger) mergePeriods() {
+	p := m.to
+	for _, t := range m.from.periodTypes.Rows {
+		_, declared := p.periodTypes.Find(t)
+		theirs := m.from.Period(t)
+		isNews := !declared || theirs != Period{}
+		if isNews && p.Period(t) == (Period{}) && !p.hasSamplesOf(t) {
+			p.SetPeriod(t, theirs)
+		}
+	}
+}
+
+func (p *Profile) hasSamplesOf(t SampleType) bool {
+	for th := range p.Threads() {
+		if th.SampleCount() > 0 && th.SampleType() == t {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Profile) noteUnknownRate() {
+	if !p.mixedRates {
+		p.AddNote(Note{"Sampling rate", "samples of an unknown rate were added to others, so a sample may stand for more in some parts than in others"})
+	}
+	p.mixedRates = true
+}
+
+// A conversion says what becomes of the samples of one type.
+type conversion struct {
+	sampleType SampleType
+	scale      float64
+}
+
+func (m *merger) conversion(t SampleType) conversion {
+	if c, ok := m.conversions[t]; ok {
+		return c
+	}
+	c := conversion{t, 1}
+	ours, theirs := m.to.Period(t).inNanoseconds(), m.from.Period(t).inNanoseconds()
+	switch {
+	case !t.CountsSamples() || ours == theirs:
+	case ours.Amount == 0 || theirs.Amount == 0:
+		m.to.noteUnknownRate()
+	case ours.Type == theirs.Type:
+		c.scale = float64(theirs.Amount) / float64(ours.Amount)
+	default: // samples of wall time, say, are no samples of CPU time
+		c.sampleType = SampleType{t.Name + " of " + theirs.Type.Name, sampleCounts.Name}
+		if m.to.Period(c.sampleType).Amount == 0 {
+			m.to.SetPeriod(c.sampleType, theirs)
+		}
+		c.scale = float64(theirs.Amount) / float64(m.to.Period(c.sampleType).inNanoseconds().Amount)
+	}
+	m.conversions[t] = c
+	return c
+}
