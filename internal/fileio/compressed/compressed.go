@@ -23,10 +23,3 @@ func Gunzip(in *bufio.Reader) (content io.Reader, wasGzip bool, err error) {
 	}
 	return content, true, nil
 }
-
-// NewGzipWriter compresses at level 2, which takes half the time of level 5 for a
-// profile that is usually 2% larger.
-func NewGzipWriter(w io.Writer) io.WriteCloser {
-	zipped, _ := gzip.NewWriterLevel(w, 2) // only an unknown level fails
-	return zipped
-}
