@@ -5,6 +5,8 @@ package main
 import (
 	"io"
 
+	pprof "github.com/google/pprof/profile"
+
 	"github.com/fxprof/fxprof/internal/bench/workload"
 	"github.com/fxprof/fxprof/library"
 )
@@ -19,15 +21,20 @@ const (
 	floor         = "no writer"
 	peer          = "pprof"
 	peerWithGzip  = "pprof+gzip"
+	asJSLB        = "InternCallchain+JSLB"
+
+	labeled, peerLabeled = "names+labels", "pprof:names+labels"
+	traced, peerTraced   = "spans+markers", "pprof:spans+markers"
 )
 
-const cold, usual, large = 100_000, 1_000_000, 10_000_000
+const cold, medium, usual, large = 100_000, 500_000, 1_000_000, 10_000_000
 
 // trials is one round. The peer is left out at the large size, where it needs about 10 GiB.
 var trials = []trial{
 	{viaCallchain, cold}, {viaStack, cold}, {peer, cold},
-	{viaCallchain, usual}, {peer, usual}, {viaStack, usual}, {withChurn, usual}, {withBusyChurn, usual},
-	{withGzip, usual}, {peerWithGzip, usual},
+	{floor, usual}, {viaBatch, usual}, {viaCallchain, usual}, {peer, usual}, {viaStack, usual}, {withChurn, usual}, {withBusyChurn, usual},
+	{withGzip, usual}, {peerWithGzip, usual}, {asJSLB, usual},
+	{labeled, medium}, {peerLabeled, medium}, {traced, medium}, {peerTraced, medium},
 	{viaCallchain, large}, {viaStack, large},
 }
 
@@ -59,6 +66,29 @@ var writers = map[string]func(samples int) (result, error){
 		t := workload.NewTarget()
 		return measure(leafFirst(), n, churning(t, workload.LibName(0), workload.LibBase(0)), plain(t))
 	},
+	asJSLB: func(n int) (result, error) {
+		t := workload.NewTarget()
+		return measure(leafFirst(), n, t.AddCallchain, func(w io.Writer) error {
+			_, err := t.WriteJSLB(w)
+			return err
+		})
+	},
+	labeled: func(n int) (result, error) {
+		t := newNamedTarget()
+		return measure(leafFirst(), n, t.addLabeled, plain(t))
+	},
+	traced: func(n int) (result, error) {
+		t := newNamedTarget()
+		return measure(leafFirst(), n, t.addTraced, plain(t))
+	},
+	peerLabeled: func(n int) (result, error) {
+		t := newNamedPprofTarget(&pprof.ValueType{Type: "samples", Unit: "count"}, &pprof.ValueType{Type: "cpu", Unit: "microseconds"})
+		return measure(leafFirst(), n, t.addLabeled, t.WriteUncompressed)
+	},
+	peerTraced: func(n int) (result, error) {
+		t := newNamedPprofTarget(&pprof.ValueType{Type: "time", Unit: "nanoseconds"})
+		return measure(leafFirst(), n, t.addTraced, t.WriteUncompressed)
+	},
 	floor: func(n int) (result, error) {
 		return measure(leafFirst(), n, func(workload.Sample) {}, func(io.Writer) error { return nil })
 	},
@@ -78,7 +108,7 @@ func leafFirst() workload.Pool {
 	return pool
 }
 
-func plain(t *workload.Target) func(io.Writer) error {
+func plain(t io.WriterTo) func(io.Writer) error {
 	return func(w io.Writer) error {
 		_, err := t.WriteTo(w)
 		return err
