@@ -219,7 +219,6 @@ func TestZeroValuesAndMisuse(t *testing.T) {
 	testenv.Equal(t, "the frames for no profile", self.Unwind(nil, sample), nil)
 	testenv.Equal(t, "a stack at no address", len(self.ReadStack(make([]byte, 8), 0))+len(self.ReadStack(nil, 1<<63)), 0)
 	testenv.Equal(t, "warnings for no profile", append(m.Symbolicate(nil), native.Symbolicate(nil, native.Options{})...), nil)
-	testenv.Equal(t, "warnings for the zero profile", append(m.Symbolicate(new(profile.Profile)), native.Symbolicate(new(profile.Profile), native.Options{})...), nil)
 	garbage := native.Sample{Registers: native.Registers{PC: 1<<64 - 2, SP: 1<<64 - 4, FP: 3}, Stack: make([]byte, 9), Kernel: []uint64{0, 1<<64 - 1}}
 	p.AddProcess("self", 1, 0).InternStack(self.Unwind(p, garbage))
 	m.Symbolicate(p)

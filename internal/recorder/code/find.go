@@ -54,6 +54,7 @@ func (c *Catalog) findFile(m *perfevent.Mmap, path string) *file {
 func (c *Catalog) openFile(m *perfevent.Mmap, id fileID) *file {
 	f := &file{id: id, starts: map[filePart]segmentStart{}, search: c.search()}
 	f.module = &Module{Info: unopened(path.Base(id.path), id.path, []byte(id.buildID)), source: f}
+	f.module.Info.DebugID = library.DebugID{} // Without the headers, our addresses are not those that it stands for.
 	if id.path == vdsoName && c.openVDSO(f) {
 		return f
 	}

@@ -63,6 +63,10 @@ func (f *Frames) Library(m *Module) library.Handle {
 	handle, ok := f.handles[m]
 	if !ok {
 		handle = internLibrary(f.profile, m.Info, m.Kind)
+		for _, at := range m.placements {
+			at.Library = handle
+			f.profile.AddPlacement(at)
+		}
 		f.handles[m] = handle
 		f.modules = append(f.modules, m)
 	}

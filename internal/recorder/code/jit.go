@@ -127,7 +127,7 @@ func (c *Catalog) regionAround(j *jit, address uint64) *jitRegion {
 		info := library.LibraryInfo{Name: "[jit]", Path: j.perfMapPath(), Part: c.serial()}
 		j.home = cmp.Or(j.home, info)
 		r = &jitRegion{jit: j, home: j.home}
-		r.region = region{base, &Module{info, JIT, r}}
+		r.region = region{base, &Module{Info: info, Kind: JIT, source: r}}
 		j.regions[base] = r
 	}
 	return r

@@ -104,7 +104,7 @@ func (*fixedKernel) wait() {}
 
 func kernelSpan(info library.LibraryInfo, symbols func() kallsyms.Table) span {
 	r := info.AVMARange
-	return span{r.Start, r.End - r.Start, &Module{withoutAddresses(info), Kernel, &kernelPart{symbols}}, info.BaseAVMA}
+	return span{r.Start, r.End - r.Start, &Module{Info: withoutAddresses(info), Kind: Kernel, source: &kernelPart{symbols}}, info.BaseAVMA}
 }
 
 // A kernelPart is the source of kernel code that stays where it is.

@@ -91,7 +91,8 @@ func (k *liveKernel) spanAround(address uint64) span {
 	r := k.regions[base]
 	if r == nil {
 		r = &kernelRegion{kernel: k}
-		r.region = region{base, &Module{library.LibraryInfo{Name: "[kernel]", Path: "[kernel]", Part: base}, Kernel, r}}
+		info := library.LibraryInfo{Name: "[kernel]", Path: "[kernel]", Part: base}
+		r.region = region{base, &Module{Info: info, Kind: Kernel, source: r}}
 		k.regions[base] = r
 	}
 	return span{address, 1, r.module, base} // The image may be right beside it.

@@ -9,15 +9,17 @@ import (
 
 	"github.com/fxprof/fxprof/internal/object"
 	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/symtab"
 )
 
 // A lookup is the naming of one library's addresses.
 type lookup struct {
-	handle    library.Handle
-	library   library.LibraryInfo
-	kind      Kind
-	addresses []uint32 // sorted and distinct
+	handle     library.Handle
+	library    library.LibraryInfo
+	kind       Kind
+	addresses  []uint32 // sorted and distinct
+	placements []profile.Placement
 
 	answers []symtab.Resolution // one for each address
 	opened  bool                // a binary was found
@@ -42,12 +44,17 @@ func (l *lookup) fromFiles(search object.Search) error {
 	var tried attemptLog
 	search.Tried = tried.add
 	binary, err := object.Find(l.library, search)
-	if err == nil {
-		l.resolve(binary)
-		binary.Close()
+	defer func() { l.tried = append(l.tried, tried.all()...) }()
+	if err != nil {
+		return err
 	}
-	l.tried = append(l.tried, tried.all()...)
-	return err
+	defer binary.Close()
+	if l.library.DebugID == (library.DebugID{}) && len(l.placements) > 0 {
+		l.resolveOffsets(binary)
+	} else {
+		l.resolve(binary)
+	}
+	return nil
 }
 
 // resolve takes from a binary the answers that are still missing.

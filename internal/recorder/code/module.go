@@ -1,8 +1,12 @@
 package code
 
 import (
+	"slices"
+
+	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/unwind"
 	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile"
 )
 
 // A Kind is a kind of code.
@@ -23,6 +27,8 @@ type Module struct {
 	Kind Kind
 
 	source source
+	// placements are those of a file that could not be opened, without a Library.
+	placements []profile.Placement
 }
 
 // A source is what is behind a Module.
@@ -51,6 +57,16 @@ type Stack struct {
 	Places    []Place    // root first
 	Truncated bool       // the real root was not reached
 	End       unwind.End // why not
+}
+
+// notePlacement keeps one mapping of each part of a file, so that it can be named later.
+func (m *Module) notePlacement(of *perfevent.Mmap) {
+	const most = 8 // A binary has one or two.
+	isSamePart := func(at profile.Placement) bool { return at.FileOffset == of.Offset }
+	if len(m.placements) < most && !slices.ContainsFunc(m.placements, isSamePart) {
+		r := library.Range{Start: of.Start, End: of.End}
+		m.placements = append(m.placements, profile.Placement{Range: r, FileOffset: of.Offset, Base: of.Start - of.Offset, BuildID: m.Info.CodeID.String()})
+	}
 }
 
 func withoutAddresses(info library.LibraryInfo) library.LibraryInfo {

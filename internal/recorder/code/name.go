@@ -89,12 +89,16 @@ func (c *Catalog) nameByID(l *lookup) {
 // nameAll calls find for each library that has addresses to name, from several
 // goroutines, and gives p the answers. It returns the lookups in p's order.
 func nameAll(p *profile.Profile, options profile.SymbolicateOptions, find func(*lookup)) (lookups []*lookup) {
+	placements := map[library.Handle][]profile.Placement{}
+	for at := range p.Placements() {
+		placements[at.Library] = append(placements[at.Library], at)
+	}
 	var mu sync.Mutex
 	done := map[library.Handle]*lookup{}
 	// The only error would be one that find had returned.
 	p.SymbolicateAll(options, func(lib library.Handle, info library.LibraryInfo, addresses []uint32) ([]symtab.Resolution, error) {
 		l := newLookup(info, addresses)
-		l.handle = lib
+		l.handle, l.placements = lib, placements[lib]
 		find(l)
 		mu.Lock()
 		defer mu.Unlock()

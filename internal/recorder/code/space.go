@@ -114,6 +114,9 @@ func (s *Space) Map(m *perfevent.Mmap) (name string) {
 	}
 	p := placement{Range: r, file: f, base: m.Start - rel}
 	s.change().add(p)
+	if f.binary == nil {
+		f.module.notePlacement(m)
+	}
 	if s.executable.file == nil && filePath != vdsoName {
 		s.setExecutable(p.wholeCode())
 	}

@@ -49,7 +49,7 @@ func bpfFunctionSizes() map[uint64]uint32 {
 // These are parts of union bpf_attr, and the start of struct bpf_prog_info. x/sys has
 // neither, and the kernel takes pointers in them as numbers.
 type (
-	programID   struct{ id, next, flags uint32 }
+	programID   struct{ id, next uint32 }
 	infoRequest struct {
 		fd, size uint32
 		info     uint64
