@@ -6,6 +6,7 @@ const (
 	maxMessage      = 256 << 20 // bytes, decompressed
 	maxEntries      = 1 << 23   // in one message: samples, locations, strings and so on
 	maxNumbers      = 1 << 26   // in one message: values, timestamps and indexes
+	maxJSONValues   = 1 << 24   // in one message
 	maxNesting      = 64        // of the messages in one message
 	maxKeyLength    = 1 << 10
 	maxObservations = 1 << 26

@@ -169,6 +169,9 @@ func jsonSplitter(r io.Reader) func() ([]byte, error) {
 		if limited.N == 0 {
 			return nil, errLargeMessage
 		}
+		if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
+			return nil, fmt.Errorf("it is not valid JSON: %w", err)
+		}
 		return value, err
 	}
 }
@@ -189,9 +192,8 @@ func decodeProtobuf(data []byte) (*otlp.ProfilesData, error) {
 }
 
 func decodeJSON(data []byte) (*otlp.ProfilesData, error) {
-	o := outline{entries: bytes.Count(data, []byte("{")), numbers: bytes.Count(data, []byte(","))}
-	if err := o.checkLimits(); err != nil {
-		return nil, err
+	if bytes.Count(data, []byte("{")) > maxEntries || bytes.Count(data, []byte(",")) > maxJSONValues {
+		return nil, fmt.Errorf("a message in JSON has more than the limit of %d objects or %d values", maxEntries, maxJSONValues)
 	}
 	if oldJSONKey.Match(data) {
 		return nil, errOtherVersion

@@ -224,6 +224,7 @@ func TestBadInput(t *testing.T) {
 		"after the year":                changed(func(_ *otlp.ProfilesDictionary, s *otlp.Sample) { s.TimestampsUnixNano[0] = 1 << 63 }),
 		"limit of 4096 attributes":      changed(func(_ *otlp.ProfilesDictionary, s *otlp.Sample) { s.AttributeIndices = slices.Repeat([]int32{5}, 4097) }),
 		"limit of 8388608 samples":      nested(bytes.Repeat([]byte{0x12, 0}, 1<<23), 1, 2, 2),
+		"16777216 values":               []byte(`{"dictionary":{"stringTable":[` + strings.Repeat(`0,`, 1<<24+1) + `0]}}`),
 		"nested deeper":                 nested(nil, append([]protowire.Number{2, 6, 2}, slices.Repeat([]protowire.Number{5, 1}, 40)...)...),
 		"a stack has 4000001 frames": changed(func(d *otlp.ProfilesDictionary, _ *otlp.Sample) {
 			d.LocationTable[1].Lines = slices.Repeat(d.LocationTable[1].Lines, 2000)
