@@ -228,6 +228,14 @@ func TestEveryKindOfLabelGoesOutAndIn(t *testing.T) {
 	testenv.Equal(t, "labels", slices.Collect(again.Labels(slices.Collect(profiletest.Threads(again)[0].Samples())[0].Labels)), labels)
 }
 
+func TestThePeriodIsThatOfTheCountedSamples(t *testing.T) {
+	p, space := profile.New(profile.Options{Interval: 10 * time.Millisecond}), profile.SampleType{Name: "alloc_space", Unit: "bytes"}
+	p.AddProcess("server", 1, 0).AddThread("main", 1, 0).AddSample(0, profile.Stack{}, 0)
+	p.SetPeriod(space, profile.Period{Amount: 4096, Type: space})
+	p.SetMainSampleType(space)
+	testenv.Equal(t, "period", parse(t, write(t, p)).Period, 10_000_000)
+}
+
 func TestMisuse(t *testing.T) {
 	_, err := pprofconv.Read(nil, pprofconv.Options{})
 	testenv.ErrorHas(t, err, "nil")

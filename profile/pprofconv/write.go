@@ -1,6 +1,7 @@
 package pprofconv
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -30,7 +31,7 @@ func Write(w io.Writer, p *profile.Profile) error {
 	for _, th := range threads {
 		ex.writeThread(th)
 	}
-	rest := header(p, types[0])
+	rest := header(p, types)
 	rest.Mapping, rest.Location, rest.Function = ex.locations.Mappings, ex.locations.Locations, ex.locations.Functions
 	if err := ex.encoder.Finish(rest); err != nil {
 		return err
@@ -38,21 +39,30 @@ func Write(w io.Writer, p *profile.Profile) error {
 	return compressed.Close()
 }
 
-func header(p *profile.Profile, main profile.SampleType) *pprof.Profile {
-	out := &pprof.Profile{DefaultSampleType: main.Name, Comments: series.Comments(p)}
+func header(p *profile.Profile, types []profile.SampleType) *pprof.Profile {
+	out := &pprof.Profile{DefaultSampleType: types[0].Name, Comments: series.Comments(p)}
 	start, duration := series.Extent(p)
 	if !p.Options().Start.IsZero() {
 		out.TimeNanos = p.Options().Start.Add(start).UnixNano()
 	}
 	out.DurationNanos = int64(duration)
-	period := p.Period(main)
-	if o := p.Options(); period == (profile.Period{}) && !o.NoTimeAxis {
-		period = profile.Period{Amount: int64(o.Interval), Type: series.CPU}
-	}
-	if period != (profile.Period{}) {
+	if period := periodOf(p, types); period != (profile.Period{}) {
 		out.Period, out.PeriodType = period.Amount, &pprof.ValueType{Type: period.Type.Name, Unit: period.Type.Unit}
 	}
 	return out
+}
+
+// periodOf chooses the one period that a file has. A count of samples means nothing without its own.
+func periodOf(p *profile.Profile, types []profile.SampleType) profile.Period {
+	for _, t := range types {
+		if period := p.Period(t); t.CountsSamples() && period != (profile.Period{}) {
+			return period
+		}
+	}
+	if o := p.Options(); !o.NoTimeAxis {
+		return cmp.Or(p.Period(types[0]), profile.Period{Amount: int64(o.Interval), Type: series.CPU})
+	}
+	return p.Period(types[0])
 }
 
 type exporter struct {
