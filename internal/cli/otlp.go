@@ -11,18 +11,20 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/convert"
 	"github.com/fxprof/fxprof/profile/otlpconv"
 )
 
 // otlpReader adds OpenTelemetry's profiles to the formats that are read.
-func otlpReader(symbolDirs []string) convert.Reader {
-	read := func(r io.Reader) (*profile.Profile, error) {
-		return otlpconv.Read(r, otlpconv.Options{SymbolDirs: symbolDirs})
-	}
+func (s *symbolFlags) otlpReader() convert.Reader {
+	options := otlpconv.Options{Symbols: &debuginfo.Options{SymbolDirs: s.dirs, Debuginfod: s.debuginfod}}
+	read := func(r io.Reader) (*profile.Profile, error) { return otlpconv.Read(r, options) }
 	return convert.Reader{Format: "OTLP", Is: otlpconv.Is, Read: read}
 }
+
+func otlpReader(dirs []string) convert.Reader { return (&symbolFlags{dirs: dirs}).otlpReader() }
 
 // otlpFlags say to which collector profiles are sent.
 type otlpFlags struct {
@@ -39,7 +41,7 @@ func (o *otlpFlags) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.headers, "otlp-header", nil, "add the header `KEY=VALUE` to each request; can be repeated")
 	flags.StringArrayVar(&o.attributes, "otlp-attribute", nil, "give each process that is sent the attribute `KEY=VALUE`; can be repeated")
 	flags.StringVar(&o.dir, "otlp-dir", "", "keep up to 256 MiB of what is not yet delivered in `DIR`, and not in the user's cache")
-	flags.Var(lengthOf(&o.patience), "otlp-wait", "at the end, wait this long for the collector")
+	flags.Var(lengthOf(&o.patience), "otlp-wait", "at the end, wait up to `D` for the collector")
 }
 
 func (o *otlpFlags) given() bool { return o.url != "" }

@@ -16,15 +16,17 @@ import (
 	otlp "go.opentelemetry.io/proto/slim/otlp/profiles/v1development"
 
 	"github.com/fxprof/fxprof/internal/formats/locations"
+	"github.com/fxprof/fxprof/internal/formats/locations/binaries"
 	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/profile"
 )
 
 // Options say how to read. The zero Options work.
 type Options struct {
-	// SymbolDirs are searched for the binaries, by their names and build ids. So are
-	// the directories of the processes' executables, and those of the system's libraries.
-	SymbolDirs []string
+	// Symbols, if not nil, says where else to look for a binary than at its path, at that of its
+	// process's executable, and among the system's libraries. Its File is not used.
+	Symbols *debuginfo.Options
 }
 
 // Read reads a file, gzipped or not, with every sample type in it. That may be one
@@ -142,7 +144,7 @@ func (im *importer) addMappings(resources []*resource) {
 		}
 		info, known := im.libraries[*m]
 		if !known {
-			info = locations.Describe(m, slices.Concat(im.options.SymbolDirs, homes[m.File], systemDirs())...)
+			info = binaries.Describe(m, im.options.Symbols, slices.Concat(homes[m.File], systemDirs())...)
 			im.libraries[*m] = info
 		}
 		im.binaries[info.Name] = im.locations.AddMapping(m, info)

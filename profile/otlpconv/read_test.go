@@ -151,10 +151,11 @@ func TestSnapshotsThatAreAddedUpHaveANote(t *testing.T) {
 // The eBPF profiler gives a binary's name without its directory, and addresses as they were linked.
 func TestAnAgentsBinaryIsFoundByItsBuildID(t *testing.T) {
 	testenv.Linux(t)
+	testenv.Tool(t, "ld.lld")
 	source := filepath.Join(t.TempDir(), "a.c")
 	testenv.Must(t, os.WriteFile(source, []byte("int work(void) { return 0; }\nint main(void) { return work(); }\n"), 0o600))
-	for _, linking := range []string{"-pie", "-no-pie"} {
-		path := testenv.Compile(t, "gcc", "agent"+linking, "-fPIE", linking, "-Wl,--build-id", source)
+	for _, linking := range []string{"-pie", "-no-pie", "-fuse-ld=lld"} { // only with the first are addresses offsets too
+		path := testenv.Compile(t, "gcc", "agent", "-fPIE", linking, "-Wl,--build-id", source)
 		info, err := library.FromFile(path)
 		testenv.Must(t, err)
 		file, err := elf.Open(path)
@@ -164,15 +165,16 @@ func TestAnAgentsBinaryIsFoundByItsBuildID(t *testing.T) {
 		testenv.Must(t, err)
 		work := symbols[slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == "work" })]
 		code := file.Progs[slices.IndexFunc(file.Progs, func(s *elf.Prog) bool { return s.Flags&elf.PF_X != 0 })]
+		where := debuginfo.Options{SymbolDirs: []string{filepath.Dir(path)}}
 		for buildID, want := range map[string]string{info.CodeID.String(): "work", "00ff": "0x"} {
 			p, err := otlpconv.Read(strings.NewReader(fmt.Sprintf(`{"resourceProfiles":[{"scopeProfiles":[{"profiles":[{"samples":[{"stackIndex":1,"values":[1]}]}]}]}],
 				"dictionary":{"stringTable":["",%q,"process.executable.build_id.gnu"],"attributeTable":[{},{"keyStrindex":2,"value":{"stringValue":%q}}],
 				"mappingTable":[{},{"memoryStart":%d,"memoryLimit":%d,"fileOffset":%d,"filenameStrindex":1,"attributeIndices":[1]}],
 				"locationTable":[{},{"mappingIndex":1,"address":%d}],"stackTable":[{},{"locationIndices":[1]}]}}`,
-				info.Name, buildID, code.Vaddr, code.Vaddr+code.Memsz, code.Off, work.Value+1)), otlpconv.Options{SymbolDirs: []string{filepath.Dir(path)}})
+				info.Name, buildID, code.Vaddr, code.Vaddr+code.Memsz, code.Off, work.Value+1)), otlpconv.Options{Symbols: &where})
 			testenv.Must(t, err)
 			for lib, info := range p.Libraries() {
-				if r, err := debuginfo.Open(info, debuginfo.Options{}); err == nil {
+				if r, err := debuginfo.Open(info, where); err == nil {
 					testenv.Must(t, p.Symbolicate(lib, r))
 					r.Close()
 				}

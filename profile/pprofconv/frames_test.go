@@ -18,6 +18,7 @@ import (
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/pprofconv"
 )
@@ -102,7 +103,7 @@ func TestABinaryThatHasMovedGivesSymbols(t *testing.T) {
 	src.Mapping[0].File = "/no/such/server"
 	testenv.Must(t, os.Symlink(self, filepath.Join(dir, "server")))
 	for want, dirs := range map[bool][]string{true: {dir}, false: nil} {
-		p, hasSymbols := read(t, encode(t, src), pprofconv.Options{SymbolDirs: dirs}), false
+		p, hasSymbols := read(t, encode(t, src), pprofconv.Options{Symbols: &debuginfo.Options{SymbolDirs: dirs}}), false
 		for f := range p.Frames() {
 			hasSymbols = hasSymbols || p.DescribeFrame(f)[0].Symbol.Name != "" && p.DescribeFrame(f)[0].Module == "server"
 		}

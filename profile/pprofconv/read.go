@@ -14,6 +14,7 @@ import (
 	"github.com/fxprof/fxprof/internal/formats/origin"
 	"github.com/fxprof/fxprof/internal/formats/pprofwire"
 	"github.com/fxprof/fxprof/internal/formats/series"
+	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -24,7 +25,9 @@ type Options struct {
 	SampleType string
 	// SplitBy is the key of a label. Each of its values gets a track.
 	SplitBy string
-	// SymbolDirs are searched for a binary that is not at its path, by its name and its build id.
+	// Symbols, if not nil, says where else than at its path to look for a binary. Its File is not used.
+	Symbols *debuginfo.Options
+	// SymbolDirs is going away: use Symbols.
 	SymbolDirs []string
 }
 
@@ -60,7 +63,7 @@ func convert(src *pprofwire.File, options Options) (*profile.Profile, error) {
 	if err := checkSplitKey(src.Profile, options.SplitBy); err != nil {
 		return nil, err
 	}
-	binaries := findBinaries(src, options.SymbolDirs)
+	files := findBinaries(src, options.Symbols)
 	var budget locations.Budget
 	for _, s := range src.Sample {
 		if err := budget.Spend(s.Location); err != nil {
@@ -77,14 +80,14 @@ func convert(src *pprofwire.File, options Options) (*profile.Profile, error) {
 	}
 	im.p = newProfile(src, im.name, columns)
 	im.locations = locations.NewImporter(im.p, src.Location)
-	im.locations.Symbols = binaries.symbols
+	im.locations.Symbols = files.symbols
 	for _, m := range src.Mapping {
-		lib := im.locations.AddMapping(m, binaries.libraries[m])
+		lib := im.locations.AddMapping(m, files.libraries[m])
 		if m == program {
 			im.executable = lib
 		}
 	}
-	binaries.addNote(im.p)
+	files.addNote(im.p)
 	if err := im.addSamples(src.Sample); err != nil {
 		return nil, err
 	}

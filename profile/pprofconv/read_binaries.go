@@ -12,6 +12,7 @@ import (
 
 	"github.com/fxprof/fxprof/internal/fileio/safefile"
 	"github.com/fxprof/fxprof/internal/formats/locations"
+	"github.com/fxprof/fxprof/internal/formats/locations/binaries"
 	"github.com/fxprof/fxprof/internal/formats/pprofwire"
 	"github.com/fxprof/fxprof/internal/processed"
 	"github.com/fxprof/fxprof/library"
@@ -20,19 +21,19 @@ import (
 	"github.com/fxprof/fxprof/symtab"
 )
 
-// binaries is what the files on this machine add to a profile.
-type binaries struct {
+// localFiles is what the files on this machine add to a profile.
+type localFiles struct {
 	src       *pprofwire.File
-	dirs      []string
+	where     *debuginfo.Options // or nil
 	libraries map[*pprof.Mapping]library.LibraryInfo
 	symbols   map[*pprof.Location]symtab.Symbol // which the viewer needs to show assembly
 	functions map[pprof.Function]*pprof.Function
 	unproven  []string // the files that were used without a build id
 }
 
-func findBinaries(src *pprofwire.File, dirs []string) *binaries {
-	b := &binaries{
-		src: src, dirs: dirs, libraries: map[*pprof.Mapping]library.LibraryInfo{},
+func findBinaries(src *pprofwire.File, where *debuginfo.Options) *localFiles {
+	b := &localFiles{
+		src: src, where: where, libraries: map[*pprof.Mapping]library.LibraryInfo{},
 		symbols: map[*pprof.Location]symtab.Symbol{}, functions: map[pprof.Function]*pprof.Function{},
 	}
 	within := map[*pprof.Mapping][]*pprof.Location{}
@@ -67,14 +68,14 @@ func findBinaries(src *pprofwire.File, dirs []string) *binaries {
 	return b
 }
 
-func (b *binaries) describe(m *pprof.Mapping, used bool) library.LibraryInfo {
+func (b *localFiles) describe(m *pprof.Mapping, used bool) library.LibraryInfo {
 	if b.src.Legacy && used && m.BuildID == "" && filepath.IsAbs(m.File) && endsWithCode(m) {
 		if info, err := library.FromMapping(m.File, library.Range{Start: m.Start, End: m.Limit}, m.Offset); err == nil {
 			b.unproven = append(b.unproven, info.Name)
 			return info
 		}
 	}
-	return locations.Describe(m, b.dirs...)
+	return binaries.Describe(m, b.where)
 }
 
 // endsWithCode reports whether a mapping ends in the page where the code of the
@@ -97,8 +98,13 @@ func endsWithCode(m *pprof.Mapping) bool {
 }
 
 // resolve leaves the locations as they are if the library cannot be read.
-func (b *binaries) resolve(info library.LibraryInfo, at map[uint32][]*pprof.Location) {
-	r, err := debuginfo.Open(info, debuginfo.Options{SymbolDirs: b.dirs})
+func (b *localFiles) resolve(info library.LibraryInfo, at map[uint32][]*pprof.Location) {
+	options := *cmp.Or(b.where, new(debuginfo.Options))
+	options.File = nil
+	if !filepath.IsAbs(info.Path) { // Open would follow it
+		info.Path = "/" + info.Path
+	}
+	r, err := debuginfo.Open(info, options)
 	if err != nil {
 		return
 	}
@@ -119,7 +125,7 @@ func (b *binaries) resolve(info library.LibraryInfo, at map[uint32][]*pprof.Loca
 }
 
 // lines returns those of a location, innermost first.
-func (b *binaries) lines(answer symtab.Resolution) (lines []pprof.Line) {
+func (b *localFiles) lines(answer symtab.Resolution) (lines []pprof.Line) {
 	if len(answer.Locations) == 0 {
 		answer.Locations = []symtab.Location{{}}
 	}
@@ -136,7 +142,7 @@ func (b *binaries) lines(answer symtab.Resolution) (lines []pprof.Line) {
 	return lines
 }
 
-func (b *binaries) addNote(p *profile.Profile) {
+func (b *localFiles) addNote(p *profile.Profile) {
 	if len(b.unproven) > 0 {
 		slices.Sort(b.unproven)
 		p.AddNote(profile.Note{Topic: "Names", Text: "this format has no build ids, so names are wrong if one of these has been rebuilt since: " +
