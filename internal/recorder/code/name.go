@@ -63,7 +63,9 @@ func (c *Catalog) Improve(p *profile.Profile) (found, notFound int) {
 	for _, l := range nameAll(p, profile.SymbolicateOptions{}, func(*lookup) {}) {
 		unnamed[l.handle] = len(l.addresses)
 	}
-	lookups := nameAll(p, profile.SymbolicateOptions{Improve: true}, c.nameByID)
+	// A .dwo file may have been missing. Looking costs the DWARF of every library, so it takes a new place to look in.
+	hasNewPlaces := len(c.options.SymbolDirs) > 0 || c.options.Debuginfod
+	lookups := nameAll(p, profile.SymbolicateOptions{Improve: true, InlinedCalls: hasNewPlaces}, c.nameByID)
 	for _, l := range lookups {
 		if l.opened {
 			found += unnamed[l.handle]
