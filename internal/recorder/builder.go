@@ -153,9 +153,11 @@ func (b *Builder) Comm(c *perfevent.Comm) {
 // Lost notes where records are missing.
 func (b *Builder) Lost(l *perfevent.Lost) {
 	b.store.lose(loss{time: b.epoch.since(l.Time), count: l.Count, overflow: !l.HadRoom})
-	if !b.options.Switches {
+	if !b.options.Switches || l.HadRoom { // with room in the rings, only a timer's samples go missing
 		return
 	}
+	// The loss was noticed at the latest Tick, so up to the one before, each wait was where we saw it begin.
+	b.timeline.catchUp(b.census.tickBefore)
 	for _, th := range b.tasks.byTID {
 		th.doubt()
 	}

@@ -62,6 +62,17 @@ func (b *Builder) Waiting(w Waiter) {
 	}
 }
 
+// Stackless returns the blocked threads of which it is not known where they wait,
+// as after a loss. [Builder.Waiting] can tell that again.
+func (b *Builder) Stackless() (all []perfevent.Origin) {
+	for th := range b.tasks.threads() {
+		if w := &th.wait; th.clock.state == blocked && len(w.stack.Places) == 0 && w.seen == 0 {
+			all = append(all, perfevent.Origin{PID: th.process.pid, TID: th.tid})
+		}
+	}
+	return all
+}
+
 // Follows reports whether a process is running, or has only just ended.
 func (b *Builder) Follows(pid int) bool {
 	return b.tasks.processes[pid] != nil || b.tasks.exits.find(pid, b.census.tick) != nil
@@ -70,7 +81,7 @@ func (b *Builder) Follows(pid int) bool {
 // Tick tells the Builder that it has had all the records up to now. It moves the
 // window on, which an idle process has no samples for, and releases files.
 func (b *Builder) Tick(now int64) {
-	b.census.tick = b.epoch.since(now)
+	b.census.tickBefore, b.census.tick = b.census.tick, b.epoch.since(now)
 	if !b.Paused() {
 		b.timeline.advance(b.census.tick)
 	}

@@ -20,7 +20,7 @@ type memory []level
 
 // A census is the times at which the memory of the processes is read.
 type census struct {
-	tick              time.Duration // the time of the latest Tick
+	tick, tickBefore  time.Duration // the times of the last two calls of Tick
 	current, previous time.Duration // those of the last two calls of Processes
 }
 

@@ -86,11 +86,22 @@ func TestAThreadThatWasAlreadyWaiting(t *testing.T) {
 	})
 }
 
-func TestAWaitAfterALossHasNoStack(t *testing.T) {
-	s := newScript(t, Preferences{Wall: true})
+func TestAWaitLosesItsStackOnlyAroundALoss(t *testing.T) {
+	s := newScriptOf(t, Options{Events: []*perfevent.Event{clockEvent}, GOARCH: "amd64", Switches: true, Preferences: Preferences{Wall: true}})
 	s.block(1, 0xa)
+	s.Lost(&perfevent.Lost{Time: s.now, Count: 1, HadRoom: true})
+	testenv.Equal(t, "without a stack after a loss of samples", s.Stackless(), nil)
+
+	s.Tick(s.after(50 * ms).now)
+	s.Tick(s.after(3 * ms).now)
 	s.Lost(&perfevent.Lost{Time: s.now, Count: 1})
-	testenv.Equal(t, "totals", totals(s.after(4*ms).finish(t)), map[string]total{"blocked reason=unknown state=blocked": {4, 0}})
+	testenv.Equal(t, "without a stack after an overflow", s.Stackless(), []perfevent.Origin{{PID: 1, TID: 1}})
+	s.Snapshot(s.after(ms).now)
+	s.Waiting(Waiter{Origin: s.by(1), Kernel: []string{"futex_wait"}})
+	testenv.Equal(t, "without a stack once /proc has been asked", s.Stackless(), nil)
+	testenv.Equal(t, "totals", totals(s.after(7*ms).finish(t)), map[string]total{
+		napping: {50, 0}, "blocked reason=unknown state=blocked": {4, 0}, "futex_wait reason=lock state=blocked": {7, 0},
+	})
 }
 
 func TestReasons(t *testing.T) {
