@@ -77,10 +77,12 @@ func TestSourceShowsForEverydayGoWork(t *testing.T) {
 		"a trace": func(t *testing.T, out string) {
 			goCommand(t, "test", "./work", "-o", out+".test", "-trace", out, "-cpuprofile", out+".pprof")
 		},
-		"go test -cpuprofile": func(t *testing.T, out string) { goCommand(t, "test", "./work", "-o", out+".test", "-cpuprofile", out) },
-		"live":                func(t *testing.T, out string) { goCommand(t, "run", "./selfprofile", out) },
-		"record go run":       recorded("go", "run", "."),
-		"record go test":      recorded("go", "test", "-count=1", "-vet=off", "./work"),
+		"go test -cpuprofile": func(t *testing.T, out string) {
+			goCommand(t, "test", "./work", "-o", filepath.Join(filepath.Dir(out), "work.test"), "-cpuprofile", out)
+		},
+		"live":           func(t *testing.T, out string) { goCommand(t, "run", "./selfprofile", out) },
+		"record go run":  recorded("go", "run", "."),
+		"record go test": recorded("go", "test", "-count=1", "-vet=off", "./work"),
 		"trimpath": func(t *testing.T, out string) {
 			goCommand(t, "build", "-trimpath", "-o", out+".exe", ".")
 			recorded(out+".exe")(t, out)
@@ -90,7 +92,7 @@ func TestSourceShowsForEverydayGoWork(t *testing.T) {
 			t.Parallel()
 			out := filepath.Join(testenv.Dir(t), "out.json")
 			save(t, out)
-			load := command(t, sampler, "load", out, "--no-open", "--include", "work.Hot").inEverydayModule()
+			load := command(t, sampler, "load", out, "--no-open", "--include", "work.Hot", "--symbol-dir", filepath.Dir(out)).inEverydayModule()
 			shown := load.annotated("work.Hot", "crc32.Update")
 			shows(t, shown, hotLine, standardLibrary)
 			if name == "go test -cpuprofile" {

@@ -200,3 +200,16 @@ func TestComparingWithNothing(t *testing.T) {
 	testenv.Equal(t, "new", compare(t, empty, read(t, "main 500\n")).Regressions(10), []string{"the whole is new, from 0 to 500 samples", "main is new, from 0 to 500 samples"})
 	testenv.Equal(t, "neither", compare(t, empty, empty).Regressions(0), nil)
 }
+
+func TestWhatTheMachineDoesToARunFailsNoGate(t *testing.T) {
+	run := func(function string, n float64) *profile.Profile {
+		s := newSketch(0).add("main;work", 5000-n).add("main;work;"+function, n)
+		s.thread.Process().SetUntimed()
+		return s.Profile
+	}
+	const interrupt = "irqentry_exit@[kernel.kallsyms]"
+	testenv.Equal(t, "a few samples", compare(t, run("rare", 0), run("rare", 13)).Regressions(10), nil)
+	testenv.Equal(t, "a busier machine", compare(t, run(interrupt, 50), run(interrupt, 250)).Regressions(10), nil)
+	testenv.Equal(t, "as much in the program", len(compare(t, run("own", 50), run("own", 250)).Regressions(10)), 1)
+	testenv.Equal(t, "far more in the kernel", len(compare(t, run(interrupt, 50), run(interrupt, 600)).Regressions(10)), 1)
+}

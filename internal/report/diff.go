@@ -162,9 +162,10 @@ func (s *side) estimate() {
 		for node, count := range own {
 			s.own[node] += count / float64(len(s.runs))
 		}
-		for row := range rows {
-			s.selves[row].add(counts.selves[row], poisson.selves[row])
-			s.totals[row].add(counts.totals[row], totalVariance(counts.totals[row], poisson.totals[row], visits.totals[row]))
+		for row, f := range s.tree.Functions() {
+			least := leastVariance(f, counts.whole, poisson.whole)
+			s.selves[row].add(counts.selves[row], max(least, poisson.selves[row]))
+			s.totals[row].add(counts.totals[row], max(least, totalVariance(counts.totals[row], poisson.totals[row], visits.totals[row])))
 		}
 		s.whole.add(counts.whole, totalVariance(counts.whole, poisson.whole, visits.whole))
 	}

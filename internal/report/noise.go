@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 
+	"github.com/fxprof/fxprof/internal/formats/origin"
 	"github.com/fxprof/fxprof/internal/report/calltree"
 	"github.com/fxprof/fxprof/profile"
 )
@@ -101,6 +102,21 @@ func totalVariance(count, poisson, visits float64) float64 {
 	}
 	quantum := poisson / count
 	return min(poisson, (visits+spareVisits)*quantum*quantum)
+}
+
+// leastVariance is that which the machine gives a function in a run with the given
+// whole. Interrupts and preemption come when they will, and most of all to the kernel.
+func leastVariance(f calltree.Function, whole, wholePoisson float64) float64 {
+	const kernelsShare = 0.015 // of the whole, as a standard deviation
+	if whole == 0 {
+		return 0
+	}
+	quantum := wholePoisson / whole
+	least := spareVisits * quantum * quantum
+	if origin.IsKernel(f.Module) {
+		least = max(least, math.Pow(kernelsShare*whole, 2))
+	}
+	return least
 }
 
 // An estimate is one count, as measured by one or more runs.
