@@ -174,6 +174,7 @@ func TestAnAgentsBinaryIsFoundByItsBuildID(t *testing.T) {
 				info.Name, buildID, code.Vaddr, code.Vaddr+code.Memsz, code.Off, work.Value+1)), otlpconv.Options{Symbols: &where})
 			testenv.Must(t, err)
 			for lib, info := range p.Libraries() {
+				testenv.Equal(t, "the path as it was recorded", info.Path, "agent")
 				if r, err := debuginfo.Open(info, where); err == nil {
 					testenv.Must(t, p.Symbolicate(lib, r))
 					r.Close()

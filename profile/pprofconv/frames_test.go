@@ -108,6 +108,11 @@ func TestABinaryThatHasMovedGivesSymbols(t *testing.T) {
 			hasSymbols = hasSymbols || p.DescribeFrame(f)[0].Symbol.Name != "" && p.DescribeFrame(f)[0].Module == "server"
 		}
 		testenv.Equal(t, "symbols", hasSymbols, want)
+		for _, info := range p.Libraries() {
+			if info.Name == "server" {
+				testenv.Equal(t, "the path at which it ran", []string{info.Path, info.DebugPath}, []string{"/no/such/server", "/no/such/server"})
+			}
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ const unmapped = "[unknown]"
 
 // Describe returns the library of a mapping. It has a DebugID only if the very file
 // is at hand: without its headers we have offsets in the file, which symbols may not count from.
-// It is looked for at its path, and by its name in some directories.
+// A mapping without an absolute path is looked for by its name in dirs, where it may have run.
 func Describe(m *pprof.Mapping, dirs ...string) library.LibraryInfo {
 	for _, file := range candidates(m, dirs) {
 		info, err := library.FromMapping(file, library.Range{Start: m.Start, End: m.Limit}, m.Offset)
@@ -44,12 +44,10 @@ func candidates(m *pprof.Mapping, dirs []string) (paths []string) {
 		return nil // any file could pass for it
 	}
 	if filepath.IsAbs(m.File) { // any other was relative to a directory that we do not know
-		paths = append(paths, m.File)
+		return []string{m.File}
 	}
 	for _, dir := range dirs {
-		if file, err := filepath.Abs(filepath.Join(dir, path.Base(m.File))); err == nil {
-			paths = append(paths, file)
-		}
+		paths = append(paths, filepath.Join(dir, path.Base(m.File)))
 	}
 	return paths
 }

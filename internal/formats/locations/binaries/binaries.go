@@ -12,6 +12,7 @@ import (
 )
 
 // Describe is [locations.Describe], followed by a search by build id if where is not nil.
+// That leaves the Path as it was recorded: the viewer trusts only a binary that lies where it ran.
 func Describe(m *pprof.Mapping, where *debuginfo.Options, dirs ...string) library.LibraryInfo {
 	info := locations.Describe(m, dirs...)
 	if where == nil || info.DebugID != (library.DebugID{}) || info.CodeID == (library.CodeID{}) {
