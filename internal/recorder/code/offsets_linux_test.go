@@ -8,6 +8,7 @@ import (
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
 	"github.com/fxprof/fxprof/library"
+	"github.com/fxprof/fxprof/profile/convert"
 	"github.com/fxprof/fxprof/profile/native"
 )
 
@@ -22,6 +23,18 @@ func TestABinaryThatWasNotAtHandIsNamedLater(t *testing.T) {
 	testenv.Must(t, os.MkdirAll(filepath.Join(debugFiles, ".build-id", id[:2]), 0o777))
 	testenv.Run(t, "objcopy", "--only-keep-debug", program, filepath.Join(debugFiles, ".build-id", id[:2], id[2:]+".debug"))
 	testenv.Must(t, os.Rename(program, filepath.Join(binaries, "work")))
+
+	recording, err := os.Open(data)
+	testenv.Must(t, err)
+	defer recording.Close()
+	atOnce, err := convert.Read(recording, convert.Options{SymbolDirs: []string{binaries}})
+	testenv.Must(t, err)
+	wantShare(t, atOnce, "work;", 0.7)
+	for _, found := range atOnce.Libraries() {
+		if found.Name == "work" {
+			testenv.Equal(t, "the path, which must stay that at which it ran", found.Path, program)
+		}
+	}
 
 	saved := profiletest.Save(t, profiletest.JSON(t, readPerfData(t, data)))
 	for _, dir := range []string{binaries, debugFiles} {
