@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
+	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
 )
 
@@ -64,6 +67,12 @@ func TestARecordingIsNamedElsewhere(t *testing.T) {
 	t.Parallel()
 	withSymbols := compile(t, "split", "-g")
 	symbols := filepath.Dir(withSymbols)
+	info, err := library.FromFile(withSymbols)
+	testenv.Must(t, err)
+	mux := http.NewServeMux()
+	mux.HandleFunc(fmt.Sprintf("/buildid/%v/debuginfo", info.CodeID), func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, withSymbols) })
+	server := httptest.NewServer(mux)
+	defer server.Close()
 	for _, strip := range []string{"--strip-all", "--strip-debug"} {
 		program := filepath.Join(testenv.Dir(t), "split")
 		testenv.Run(t, "strip", strip, "-o", program, withSymbols)
@@ -89,6 +98,9 @@ func TestARecordingIsNamedElsewhere(t *testing.T) {
 			t.Errorf("%s: heavy has %v samples with lines, want about 75", strip, got)
 		}
 		testenv.Equal(t, strip+": load", heavyWithLines(loadOf(t, path, "--symbol-dir", symbols).loadedProfile()), got)
+		fetching := convert(t, path, "--debuginfod")
+		fetching.Env = append(os.Environ(), "DEBUGINFOD_URLS="+server.URL, "DEBUGINFOD_CACHE_PATH="+t.TempDir())
+		testenv.Equal(t, strip+": debuginfod", heavyWithLines(fetching.expect(0).file(converted)), got)
 		top := command(t, sampler, "report", "--json", path, "--symbol-dir", symbols).expect(0).parts()[0].Functions[0]
 		testenv.Equal(t, strip+": report", fmt.Sprint(top.Name, top.Total), fmt.Sprint("heavy", got))
 	}

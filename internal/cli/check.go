@@ -50,7 +50,7 @@ func check(args []string) error {
 // otherFormat returns an error that names the format, if an input starts like one that cannot be checked.
 func otherFormat(start []byte) error {
 	var format convert.Format
-	p, err := convert.Read(bytes.NewReader(start), convert.Options{Others: []convert.Reader{otlpReader(nil)}, Recognized: func(f convert.Format) { format = f }})
+	p, err := convert.Read(bytes.NewReader(start), convert.Options{Others: []convert.Reader{new(symbolFlags).otlpReader()}, Recognized: func(f convert.Format) { format = f }})
 	switch {
 	case errors.Is(err, profile.ErrViewerOnly):
 		return err

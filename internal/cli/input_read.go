@@ -41,7 +41,7 @@ func (in *inputFlags) read(file *openedInput) (*profile.Profile, error) {
 	p, err := convert.Read(file.content, convert.Options{
 		Name: file.title, SampleType: in.sampleType, FoldedCounts: in.counts, AllMarkers: in.allMarkers,
 		SymbolDirs: in.symbols.dirs, Debuginfod: in.symbols.debuginfod, Explain: in.symbols.explain(),
-		Others:     []convert.Reader{otlpReader(in.symbols.dirs)},
+		Others:     []convert.Reader{in.symbols.otlpReader()},
 		Recognized: func(f convert.Format) { file.format = f },
 		Warn:       func(warning error) { sayf("%s: %v", file.name, withConversionAdvice(warning)) },
 	})

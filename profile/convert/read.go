@@ -11,6 +11,7 @@ import (
 	"github.com/fxprof/fxprof/internal/formats/cpuprofile"
 	"github.com/fxprof/fxprof/internal/formats/folded"
 	"github.com/fxprof/fxprof/internal/formats/perfscript"
+	"github.com/fxprof/fxprof/library/debuginfo"
 	"github.com/fxprof/fxprof/profile"
 	"github.com/fxprof/fxprof/profile/pprofconv"
 	"github.com/fxprof/fxprof/profile/traceconv"
@@ -29,7 +30,8 @@ type Options struct {
 	FoldedCounts int
 	// AllMarkers merges none of the markers of a Go trace, however many they are.
 	AllMarkers bool
-	// SymbolDirs are searched first for the binaries that a perf.data names.
+	// SymbolDirs are searched for the binaries that a perf.data or a pprof file names. For
+	// the addresses in any other format, see Symbolicate in package native.
 	SymbolDirs []string
 	// Debuginfod also fetches their debug files from the servers in DEBUGINFOD_URLS.
 	Debuginfod bool
@@ -96,7 +98,7 @@ func Read(r io.Reader, o Options) (*profile.Profile, error) {
 }
 
 func (s *source) readPprof(r io.Reader) (*profile.Profile, error) {
-	return pprofconv.Read(r, pprofconv.Options{SampleType: s.SampleType, SymbolDirs: s.SymbolDirs})
+	return pprofconv.Read(r, pprofconv.Options{SampleType: s.SampleType, Symbols: &debuginfo.Options{SymbolDirs: s.SymbolDirs, Debuginfod: s.Debuginfod}})
 }
 
 func (s *source) readTrace(r io.Reader) (*profile.Profile, error) {
