@@ -84,9 +84,9 @@ func create(path string) (output, error) {
 	out := output{target: followLinks(path)}
 	dir, _ := filepath.Split(out.target)
 	out.temporary = dir + ".fxprof-" + rand.Text()[:12] + ".tmp"
-	if out.file, err = createUnnamed(dir); err == nil {
-		out.unnamed = true
-	} else {
+	out.file, err = createUnnamed(dir)
+	out.unnamed = err == nil
+	if !out.unnamed {
 		out.file, err = os.OpenFile(out.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	}
 	if err == nil && earlier != nil {
