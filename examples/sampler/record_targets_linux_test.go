@@ -175,6 +175,7 @@ func TestACgroupAndAWholeHost(t *testing.T) {
 	out := m.Run(t,
 		"echo +pids >/sys/fs/cgroup/cgroup.subtree_control; mkdir -p "+service+"/inner; for name in member neighbour latecomer; do cp /bin/split /bin/$name; done",
 		"sampler record --all -r 250 -o idle.json -- sleep 1",
+		"sleep 100 >/dev/null 2>&1 & sampler record --all --wall --unwind fp -r 100 -d 1 -o wall.json",
 		`sh -c 'echo $$ >`+service+`/inner/cgroup.procs; exec member 9000000' >/dev/null 2>&1 &
 		neighbour 9000000 >/dev/null 2>&1 & sleep 1`,
 		`sampler record --cgroup /service -r 250 -o cgroup.json -- sh -c '
@@ -182,10 +183,10 @@ func TestACgroupAndAWholeHost(t *testing.T) {
 		"sampler record --all -r 250 -d 2 -o all.json",
 		"sampler record --cgroup /nowhere",
 	)
-	for _, result := range out.Commands[:5] {
+	for _, result := range out.Commands[:6] {
 		result.Must(t)
 	}
-	if said := out.Commands[5].Stderr; !strings.Contains(string(said), `there is no cgroup "/nowhere"`) {
+	if said := out.Commands[6].Stderr; !strings.Contains(string(said), `there is no cgroup "/nowhere"`) {
 		t.Errorf("it said %s", said)
 	}
 	// whole counts the samples of each program that reach from the start of its stack to its work.
@@ -206,4 +207,5 @@ func TestACgroupAndAWholeHost(t *testing.T) {
 	}
 	p := profiletest.ReadFile(t, out.File("idle.json"))
 	testenv.Equal(t, "samples of idle time", matching(profiletest.Weights(p), "do_idle"), 0)
+	atLeast(t, profiletest.Weights(profiletest.ReadFile(t, out.File("wall.json"))), `;\w*clock_nanosleep;.*;hrtimer_nanosleep$`, 80)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,9 +26,7 @@ func switchesOf(pid int) (counts []string, asleep bool) {
 	return counts, asleep
 }
 
-func TestADeadlockAttachedLateShowsBothCulprits(t *testing.T) {
-	t.Parallel()
-	needKernelNames(t)
+func startDeadlock(t *testing.T) *run {
 	stuck := command(t, compile(t, "trouble", "-fomit-frame-pointer"), "deadlock").start()
 	var before []string
 	eventually(t, "it is stuck", func() bool {
@@ -36,6 +35,14 @@ func TestADeadlockAttachedLateShowsBothCulprits(t *testing.T) {
 		before = counts
 		return asleep && same && len(counts) == 3
 	})
+	return stuck
+}
+
+func TestADeadlockAttachedLateShowsBothCulprits(t *testing.T) {
+	t.Parallel()
+	needKernelNames(t)
+	stuck := startDeadlock(t)
+	before, _ := switchesOf(stuck.Process.Pid)
 	weights := profiletest.Weights(record(t, "--wall", "--pid", stuck.pid(), "-d", "0.2").expect(0).profile())
 	for _, culprit := range []string{"left_then_right", "right_then_left"} {
 		atLeast(t, weights, `;start_thread;`+culprit+`;\w*pthread_mutex_lock.*;\w*futex_wait`, 180)
@@ -45,6 +52,24 @@ func TestADeadlockAttachedLateShowsBothCulprits(t *testing.T) {
 
 	after, _ := switchesOf(stuck.Process.Pid)
 	testenv.Equal(t, "the switches of threads that were never disturbed", after, before)
+}
+
+// The sampler is stopped while a neighbour of the deadlock fills its rings.
+func TestADeadlockKeepsItsStacksThroughALoss(t *testing.T) {
+	t.Parallel()
+	needKernelNames(t)
+	stuck := startDeadlock(t)
+	flood := command(t, "sh", "-c", `echo ready; read _; "$0" 400; echo done; exec sleep 1000`, compile(t, "split")).gated()
+	r := record(t, "--wall", "-r", "4000", "--pid", stuck.pid()+","+flood.pid()).attached()
+	time.Sleep(300 * time.Millisecond)
+	testenv.Must(t, r.Process.Signal(syscall.SIGSTOP))
+	flood.stdin.Close()
+	flood.await(&flood.stdout, "done")
+	testenv.Must(t, r.Process.Signal(syscall.SIGCONT))
+	time.Sleep(300 * time.Millisecond)
+	p := r.interrupt().expect(0, "could not keep up").profile()
+	_, end := p.TimeRange()
+	atLeast(t, profiletest.Weights(p), ";left_then_right;", 0.9*4000*end.Seconds())
 }
 
 func TestTheHolderOfALockIsNamed(t *testing.T) {

@@ -37,7 +37,7 @@ func begin(t target, o Options) (*Recording, error) {
 	}
 	r.follower = &follower{
 		Builder: builder, reporter: r.reporter, wide: t.wide, wall: o.Wall, noMemory: o.NoMemory,
-		roots: map[int]bool{}, execing: map[int]string{},
+		roots: map[int]bool{}, pending: map[int]int64{}, execing: map[int]string{},
 	}
 	session.Handler = r.follower
 	if err := t.connect(r); err != nil {

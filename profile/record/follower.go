@@ -21,6 +21,11 @@ type follower struct {
 	// roots are the processes that were asked for and have not ended. The value is
 	// true once there is cause to think that one has.
 	roots map[int]bool
+	// pending are the processes that have yet to be introduced, with the time from which they are sampled.
+	pending map[int]int64
+	// unexplained says that there may be waiting threads whose stacks only /proc can tell.
+	unexplained bool
+	nextLook    int64 // at those
 	// execing has the names of processes that are between an exec and their first mapping.
 	execing    map[int]string
 	nextMemory int64 // when to read the levels again
@@ -35,9 +40,12 @@ func (f *follower) tick(now int64) (heardNews bool) {
 	return heardNews
 }
 
-// meet introduces a process that has moved into the cgroup, or whose start was lost.
+// meet introduces a process that is pending, has moved into the cgroup, or whose start was lost.
 func (f *follower) meet(pid int, time int64) {
-	if f.wide && pid > 0 && !f.Follows(pid) {
+	if since, isPending := f.pending[pid]; isPending {
+		delete(f.pending, pid)
+		f.introduceStranger(pid, since)
+	} else if f.wide && pid > 0 && !f.Follows(pid) {
 		f.introduceStranger(pid, time)
 	}
 }
@@ -57,6 +65,7 @@ func (f *follower) Switch(s *perfevent.Switch) {
 func (f *follower) Fork(t *perfevent.Task) {
 	f.heardNews = true
 	f.meet(t.ParentPID, t.Time)
+	delete(f.pending, t.PID) // a new process is like its parent
 	f.Builder.Fork(t)
 }
 
@@ -64,6 +73,7 @@ func (f *follower) Comm(c *perfevent.Comm) {
 	f.heardNews = true
 	if c.Exec {
 		f.execing[c.PID] = c.Name
+		delete(f.pending, c.PID) // the records tell all about its new program
 	} else {
 		f.meet(c.PID, c.Time)
 	}
@@ -94,6 +104,7 @@ func (f *follower) Exit(t *perfevent.Task) {
 
 func (f *follower) Lost(l *perfevent.Lost) {
 	clear(f.execing)
+	f.unexplained = f.unexplained || !l.HadRoom
 	for pid := range f.roots {
 		f.roots[pid] = true
 	}

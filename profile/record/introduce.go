@@ -3,27 +3,40 @@ package record
 import (
 	"os"
 	"slices"
+	"time"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/perf/procfs"
 	"github.com/fxprof/fxprof/internal/recorder"
 )
 
+// introduceAll reads the rings between one process and the next, as they would overflow on a large host.
+func (r *Recording) introduceAll(pids []int, since int64) error {
+	for _, pid := range pids {
+		r.follower.pending[pid] = since
+	}
+	for _, pid := range pids {
+		if _, isPending := r.follower.pending[pid]; isPending {
+			r.follower.meet(pid, since)
+		}
+		if err := r.session.Drain(perfevent.Now()); err != nil {
+			return err
+		}
+	}
+	return r.explainWaits()
+}
+
 // introduce tells the builder what /proc says of a process that was running before
 // its events were opened. Whatever changes meanwhile is in the rings as well.
 func (f *follower) introduce(pid int, since int64) error {
-	var waiting []int
 	for _, tid := range procfs.Threads(pid) {
 		status, ok := procfs.StatusOf(tid)
-		if !ok || status.Ended() {
-			continue
-		}
-		origin := perfevent.Origin{PID: pid, TID: tid, Time: since}
-		f.Present(recorder.Task{Origin: origin, Name: procfs.ThreadName(pid, tid), Running: status.Running()})
-		if !status.Running() {
-			waiting = append(waiting, tid)
+		if ok && !status.Ended() {
+			origin := perfevent.Origin{PID: pid, TID: tid, Time: since}
+			f.Present(recorder.Task{Origin: origin, Name: procfs.ThreadName(pid, tid), Running: status.Running()})
 		}
 	}
+	f.unexplained = true
 	mappings, err := procfs.Mappings(pid)
 	// The executable goes first, as it did when the process started.
 	executable, _ := os.Readlink(procfs.Path(pid, "exe"))
@@ -33,9 +46,6 @@ func (f *follower) introduce(pid int, since int64) error {
 	for _, m := range mappings {
 		origin := perfevent.Origin{PID: pid, TID: pid, Time: perfevent.Now()}
 		f.Builder.Mmap(&perfevent.Mmap{Origin: origin, Start: m.Start, End: m.End, Offset: m.Offset, Inode: m.Inode, Path: m.Path})
-	}
-	if f.wall && err == nil {
-		f.findWaits(pid, waiting)
 	}
 	return err
 }
@@ -47,18 +57,33 @@ func (f *follower) introduceStranger(pid int, since int64) {
 	}
 }
 
-// findWaits gives stacks to threads that may never run again, as in a deadlock.
-func (f *follower) findWaits(pid int, tids []int) {
-	for _, tid := range tids {
-		// This is done once, and without a frame pointer to go on from, so the copy is large.
-		wait, waiting, err := procfs.WaitOf(pid, tid, 4*MaxStackSize)
-		if err != nil {
-			f.reporter.warnf(NoWaitStacks, "", "threads that are already waiting have no stacks until they run: that needs CAP_SYS_PTRACE, or kernel.yama.ptrace_scope at 0")
-			return
+// explainWaits gives stacks to threads that may never run again, as in a deadlock.
+// They began to wait before we came, or while records were being lost.
+func (r *Recording) explainWaits() error {
+	f, began := r.follower, perfevent.Now()
+	if !f.wall || !f.unexplained || began < f.nextLook {
+		return nil
+	}
+	f.unexplained = false
+	for _, thread := range f.Stackless() {
+		f.lookAtWait(thread)
+		if err := r.session.Drain(perfevent.Now()); err != nil {
+			return err
 		}
-		if waiting {
-			origin := perfevent.Origin{PID: pid, TID: tid, Time: perfevent.Now()}
-			f.Waiting(recorder.Waiter{Origin: origin, Syscall: wait.Syscall, SP: wait.SP, PC: wait.PC, Stack: wait.Stack, Kernel: wait.Kernel})
-		}
+	}
+	// If we cannot keep up, this must not take more than a tenth of our time.
+	now := perfevent.Now()
+	f.nextLook = now + max(10*(now-began), int64(100*time.Millisecond))
+	return nil
+}
+
+func (f *follower) lookAtWait(thread perfevent.Origin) {
+	// There is no frame pointer to go on from, so the copy is large.
+	wait, waiting, err := procfs.WaitOf(thread.PID, thread.TID, 4*MaxStackSize)
+	if err != nil {
+		f.reporter.warnf(NoWaitStacks, "", "threads that are already waiting have no stacks until they run: that needs CAP_SYS_PTRACE, or kernel.yama.ptrace_scope at 0")
+	} else if waiting {
+		thread.Time = perfevent.Now()
+		f.Waiting(recorder.Waiter{Origin: thread, Syscall: wait.Syscall, SP: wait.SP, PC: wait.PC, Stack: wait.Stack, Kernel: wait.Kernel})
 	}
 }

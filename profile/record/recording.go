@@ -43,6 +43,7 @@ func (r *Recording) drain() {
 		if r.follower.rootsHaveEnded() {
 			r.markDone()
 		}
+		r.failOn(r.explainWaits())
 	}
 	for r.control(tick) {
 		if heardNews { // a storm of them must not wake us for each
@@ -69,14 +70,19 @@ func (r *Recording) control(act func(now int64)) bool {
 		return false
 	}
 	now := perfevent.Now()
-	r.err = r.session.Drain(now)
-	if r.err != nil {
-		r.sampling = false
-		r.markDone()
+	r.failOn(r.session.Drain(now))
+	if !r.sampling {
 		return false
 	}
 	act(now)
 	return true
+}
+
+func (r *Recording) failOn(err error) {
+	if err != nil {
+		r.err, r.sampling = err, false
+		r.markDone()
+	}
 }
 
 // Done is closed when there is nothing to wait for: the processes given to [Start]

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -136,12 +135,11 @@ func (r *Recording) attach(roots []int, list func() []int) error {
 		status, exists := procfs.StatusOf(pid)
 		r.follower.roots[pid] = !exists || status.Ended() // its main thread's exit may have had no record
 	}
-	for _, pid := range listed {
-		if !refused[pid] {
-			err = cmp.Or(err, r.follower.introduce(pid, since))
-		}
+	// The first goes ahead, as a profile without samples is named after it.
+	if err := r.follower.introduce(roots[0], since); err != nil {
+		return err
 	}
-	return err
+	return r.introduceAll(slices.DeleteFunc(slices.Clone(listed), func(pid int) bool { return refused[pid] || pid == roots[0] }), since)
 }
 
 func (r *Recording) mentionChildren(children []int) {
@@ -189,10 +187,7 @@ func wideTarget(name string, open func(*perfevent.Session) error, list func() []
 		if !procfs.SeesAllProcesses() {
 			r.reporter.warnf(NotFollowed, "", "processes outside our pid namespace are left out, as they have no ids in it")
 		}
-		for _, pid := range list() {
-			r.follower.introduceStranger(pid, since)
-		}
-		return nil
+		return r.introduceAll(list(), since)
 	}}
 }
 

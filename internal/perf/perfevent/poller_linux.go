@@ -15,7 +15,7 @@ import (
 //
 // It sleeps in the Go runtime's own poller, with a timer of the kernel's, and its
 // system calls are raw. An ordinary call would wake the runtime's monitor thread, which
-// then looks around every 20 µs, and that was a third of all our CPU time.
+// then looks around every 20 µs, and that costs more than reading the samples does.
 type poller struct {
 	file *os.File // an epoll set of the timer, the rings of samples and sides
 	conn syscall.RawConn
@@ -35,6 +35,11 @@ func newPoller() (*poller, error) {
 	}
 	p := &poller{file: os.NewFile(uintptr(all), "perf rings"), all: all, sides: sides, timer: timer, hearsSides: true}
 	p.conn, _ = p.file.SyscallConn() // which fails only for a nil file
+	// Only a file that the runtime polls takes a deadline. Any other would never make us wait.
+	if err := p.file.SetReadDeadline(time.Time{}); err != nil {
+		p.close()
+		return nil, fmt.Errorf("polling an epoll set: %w", err)
+	}
 	return p, nil
 }
 
