@@ -24,8 +24,6 @@ func (s *symbolFlags) otlpReader() convert.Reader {
 	return convert.Reader{Format: "OTLP", Is: otlpconv.Is, Read: read}
 }
 
-func otlpReader(dirs []string) convert.Reader { return (&symbolFlags{dirs: dirs}).otlpReader() }
-
 // otlpFlags say to which collector profiles are sent.
 type otlpFlags struct {
 	ofThisHost bool // whether the profiles are recorded here

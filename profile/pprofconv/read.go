@@ -27,8 +27,6 @@ type Options struct {
 	SplitBy string
 	// Symbols, if not nil, says where else than at its path to look for a binary. Its File is not used.
 	Symbols *debuginfo.Options
-	// SymbolDirs is going away: use Symbols.
-	SymbolDirs []string
 }
 
 // Read reads a pprof file, gzipped or not, of up to 128 MiB once decompressed. It
