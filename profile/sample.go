@@ -143,16 +143,16 @@ func (th *Thread) Samples() iter.Seq[Sample] {
 func (th *Thread) SampleCount() int { return th.mustExist().samples.count + len(th.spans) }
 
 // orderedRows returns the samples and the pieces of the spans by time. Only a thread
-// that has spans or came out of order needs a copy.
+// that has both, or whose samples came out of order, needs a copy.
 func (th *Thread) orderedRows() iter.Seq[sampleRow] {
-	if !th.samples.unordered && len(th.spans) == 0 {
+	switch {
+	case !th.samples.unordered && len(th.spans) == 0:
 		return th.samples.rows()
+	case th.samples.count == 0:
+		return th.spanRows()
 	}
-	rows := slices.AppendSeq(make([]sampleRow, 0, th.samples.count), th.samples.rows())
-	return sortedRows(th.appendSpanRows(rows))
-}
-
-func sortedRows(rows []sampleRow) iter.Seq[sampleRow] {
+	rows := slices.AppendSeq(make([]sampleRow, 0, th.samples.count+len(th.spans)), th.samples.rows())
+	rows = slices.AppendSeq(rows, th.spanRows())
 	slices.SortStableFunc(rows, func(a, b sampleRow) int { return cmp.Compare(a.time, b.time) })
 	return slices.Values(rows)
 }

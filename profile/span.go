@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -62,6 +63,7 @@ func (th *Thread) flatSpans() (flat []stackSpan) {
 	slices.SortStableFunc(th.spans, func(a, b stackSpan) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), cmp.Compare(a.node, b.node))
 	})
+	flat = make([]stackSpan, 0, len(th.spans))
 	var open []stackSpan
 	var now time.Duration
 	advance := func(until time.Duration) {
@@ -100,14 +102,19 @@ func spanWeight(start, end, unit time.Duration) float64 {
 	return float64(uint64(end-start)) / float64(unit)
 }
 
-func (th *Thread) appendSpanRows(rows []sampleRow) []sampleRow {
+// spanRows yields the pieces of the spans by time.
+func (th *Thread) spanRows() iter.Seq[sampleRow] {
 	flat, unit := th.flatSpans(), th.spanUnit()
-	for i, s := range flat {
-		rows = append(rows, sampleRow{time: s.start, node: s.node, labels: s.labels, weight: spanWeight(s.start, s.end, unit), kind: spanRow, length: s.end - s.start})
-		// The stack chart draws a sample up to the next, so a gap needs an empty one.
-		if i+1 == len(flat) || flat[i+1].start > s.end {
-			rows = append(rows, sampleRow{time: s.end, kind: spanEndRow})
+	return func(yield func(sampleRow) bool) {
+		for i, s := range flat {
+			if !yield(sampleRow{time: s.start, node: s.node, labels: s.labels, weight: spanWeight(s.start, s.end, unit), kind: spanRow, length: s.end - s.start}) {
+				return
+			}
+			// The stack chart draws a sample up to the next, so a gap needs an empty one.
+			endsRun := i+1 == len(flat) || flat[i+1].start > s.end
+			if endsRun && !yield(sampleRow{time: s.end, kind: spanEndRow}) {
+				return
+			}
 		}
 	}
-	return rows
 }
