@@ -9,16 +9,25 @@
 //		p.InternFrame(profile.FrameInfo{Function: "work", File: "work.go", Line: 40}),
 //	})
 //	th.AddSample(time.Millisecond, stack, 900*time.Microsecond)
+//	p.Arrange(profile.ArrangeOptions{})
 //	err := p.WriteFile("demo.json.gz")
 //
 // Every time is a [time.Duration] since [Options.Start].
+//
+// # What the numbers mean
+//
+// A thread's weights have a [SampleType], and weights of different types are never
+// added up. A single sample can have labels ([Profile.InternLabels]). Time that was not
+// sampled is a gap ([Thread.AddGap]) or a pause ([Profile.SetSections]), and a [Note] says
+// what is doubtful. All of these last through writing, [Read], [Profile.Merge] and [Profile.Cut].
 //
 // # Errors
 //
 // Adding returns no error and never nil. Misuse, such as a handle of another
 // profile, costs only the item concerned: a bad frame becomes "<invalid frame>",
 // and a sample with a bad stack is kept without one. [Profile.Err] reports the
-// first misuse, and so does a write, after it has written the whole file.
+// first misuse, and so does a write, after it has written the whole file. Only a nil
+// or zero Profile, Process, Thread or Counter panics, with a message that says so.
 //
 // Whatever is written, loads. Samples may come out of order, times may be
 // negative, text need not be UTF-8, and a pid or tid may be used again.
@@ -27,7 +36,7 @@
 //
 // Handles, stacks and frames other than absolute addresses work on every thread
 // of their profile for its whole life. A profile only grows; to bound memory,
-// keep several short ones and [Profile.Merge] them.
+// go on in a new piece with [Profile.Next], and [Profile.Merge] those that you need.
 //
 // A Profile and all that it holds belong to one goroutine at a time, like a map,
 // for walking and writing too.

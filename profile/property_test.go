@@ -173,9 +173,6 @@ func TestOperationsAgreeWithANaiveModel(t *testing.T) {
 }
 
 func throughPprof(t *testing.T, p *profile.Profile) *profile.Profile {
-	if slices.Contains(p.SampleTypes(), plainSamples) {
-		p.SetMainSampleType(plainSamples) // as pprof has only one period
-	}
 	var file bytes.Buffer
 	testenv.Must(t, pprofconv.Write(&file, p))
 	back, err := pprofconv.Read(&file, pprofconv.Options{SampleType: "all"})

@@ -3,6 +3,7 @@ package profile_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -160,4 +161,23 @@ func FuzzRead(f *testing.F) {
 			profiletest.JSON(t, p) // whatever was read is written without a fault
 		}
 	})
+}
+
+func TestWhatOnlyTheViewerReadsHasATypedError(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"meta":{"version":27}}`: true, `{"meta":{"preprocessedProfileVersion":48}}`: true,
+		`{"meta":{"preprocessedProfileVersion":76}}`: false, `{"meta":{}}`: false,
+	} {
+		_, err := profile.Read(strings.NewReader(text))
+		testenv.Equal(t, text, errors.Is(err, profile.ErrViewerOnly), want)
+	}
+}
+
+func TestFirefoxsOwnColoursAreKept(t *testing.T) {
+	for _, color := range []string{`"darkgray"`, `"lightgreen"`} {
+		f := newFixture()
+		f.InternCategory("Layout", profile.Red)
+		file := bytes.Replace(profiletest.JSON(t, f.Profile), []byte(`"red"`), []byte(color), 1)
+		testenv.Equal(t, "the file", string(profiletest.JSON(t, profiletest.ReadFile(t, profiletest.Save(t, file)))), string(file))
+	}
 }
