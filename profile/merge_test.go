@@ -15,6 +15,7 @@ import (
 )
 
 func TestACopyIsTheSame(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(100) {
 		p := randomProfile(seed, nil)
 		before := profiletest.JSON(t, p)
@@ -29,6 +30,7 @@ func TestACopyIsTheSame(t *testing.T) {
 }
 
 func TestCutsAddUpToTheWhole(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(100) {
 		p := randomProfile(seed, nil)
 		at := time.Duration(seed%30+1) * ms

@@ -24,7 +24,7 @@ type generator struct {
 	now        time.Duration // only for markers that must be in order
 }
 
-// randomProfile calls pause, if not nil, now and then.
+// randomProfile calls pause, if not nil, now and then. Every third is arranged.
 func randomProfile(seed uint64, pause func(*profile.Profile)) *profile.Profile {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), categories: []profile.Category{{}}}
 	g.p = profile.New(profile.Options{
@@ -49,7 +49,7 @@ func randomProfile(seed uint64, pause func(*profile.Profile)) *profile.Profile {
 			pause(g.p)
 		}
 	}
-	if g.IntN(3) == 0 {
+	if seed%3 == 2 {
 		g.p.Arrange(profile.ArrangeOptions{KeepTracks: g.IntN(4) == 0})
 	}
 	return g.p

@@ -88,6 +88,7 @@ func sameDump(t *testing.T, what string, got, want *profile.Profile) {
 }
 
 func TestRoundTripKeepsEverything(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(300) {
 		p := randomProfile(seed, nil)
 		back, err := profile.Read(bytes.NewReader(profiletest.JSON(t, p)))

@@ -242,7 +242,7 @@ func TestWhatIsRefused(t *testing.T) {
 		"no version number":                     strings.NewReader(`{"traceEvents":[]}`),
 		"version 48, which only":                version("48"),
 		"version 76; we take the":               version("76"),
-		"versions 49 to 75":                     version("1"),
+		"versions 49 to 75":                     version("99"),
 		"Gecko-format profile of version 27":    strings.NewReader(`{"libs":[],"meta":{"version":27},"threads":[{"samples":{"schema":{}}}]}`),
 		"JSLB file is cut short":                strings.NewReader("\xdc\xdfJSLB\x01\x00"),
 		"UTF-16":                                strings.NewReader("\xff\xfe{\x00"),
