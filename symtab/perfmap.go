@@ -44,7 +44,8 @@ func ParsePerfMap(r io.Reader) (*PerfMap, error) {
 		}
 		return nil
 	})
-	if err = cmp.Or(err, malformed); err != nil {
+	err = cmp.Or(err, malformed)
+	if err != nil {
 		err = fmt.Errorf("perf map: %w", err)
 	}
 	return m, err

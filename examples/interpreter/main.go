@@ -40,7 +40,8 @@ func main() {
 	var frames []frame.Frame
 	steps := 0
 	m.onStep = func() {
-		if steps++; steps%stepsPerSample != 0 {
+		steps++
+		if steps%stepsPerSample != 0 {
 			return
 		}
 		frames = append(frames[:0], root)

@@ -78,7 +78,8 @@ func TestPerfDataEqualsPerfReport(t *testing.T) {
 						if strings.Contains(flags, "-o -") { // from a pipe, perf reports only a function's own samples
 							more = 0
 						}
-						if compared++; f.Self != want.samples || more < 0 || more > beyondPerf {
+						compared++
+						if f.Self != want.samples || more < 0 || more > beyondPerf {
 							t.Errorf("%+v of %v, and perf has %+v", f, part.Total, want)
 						}
 					}

@@ -79,7 +79,8 @@ func newTable(out *bufio.Writer, part *Part) *table {
 
 // decimalsFor returns enough decimals that a count does not show as 0.
 func decimalsFor(count float64) int {
-	switch count = math.Abs(rounded(count)); {
+	count = math.Abs(rounded(count))
+	switch {
 	case count == math.Round(count):
 		return 0
 	case count < 0.001:

@@ -128,7 +128,8 @@ func (p Pool) Checksums(n int) Checksums {
 				addr--
 			}
 			key := node{parent, addr}
-			if parent = nodes[key]; parent == 0 {
+			parent = nodes[key]
+			if parent == 0 {
 				parent = len(nodes) + 1
 				nodes[key] = parent
 				frames[addr] = true

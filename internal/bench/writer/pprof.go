@@ -46,7 +46,8 @@ func (t *pprofTarget) add(s workload.Sample) {
 		if i > 0 {
 			address--
 		}
-		if locations[i] = t.locations[address]; locations[i] == nil {
+		locations[i] = t.locations[address]
+		if locations[i] == nil {
 			locations[i] = t.newLocation(address)
 		}
 	}

@@ -21,7 +21,8 @@ func Write(w io.Writer, p *profile.Profile, g profile.SampleGroup) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var number []byte
 	writeLine := func(stack []byte, weight float64) {
-		if weight *= g.PerWeight(); g.PerWeight() > 1 {
+		weight *= g.PerWeight()
+		if g.PerWeight() > 1 {
 			weight = math.Round(weight)
 		}
 		if weight != 0 {

@@ -66,7 +66,8 @@ func parseCurrent(s *bytescan.Scanner, t Table) bool {
 			t[address] = f
 			var skew, secondaryEntries uint64
 			if cold {
-				if parent, skew = parent+s.ULEB(), s.ULEB(); parent >= uint64(len(hot)) {
+				parent, skew = parent+s.ULEB(), s.ULEB()
+				if parent >= uint64(len(hot)) {
 					return false
 				}
 				f.Parent = hot[parent]
@@ -105,7 +106,8 @@ func (f *Fragment) parseEntries(s *bytescan.Scanner, address *uint64, skew uint6
 		if out > math.MaxUint32 || value>>1 > math.MaxUint32 {
 			return false
 		}
-		if f.entries = append(f.entries, entry{uint32(out), uint32(value >> 1)}); value&1 == 0 {
+		f.entries = append(f.entries, entry{uint32(out), uint32(value >> 1)})
+		if value&1 == 0 {
 			s.U64()  // the block's hash
 			s.ULEB() // its index
 		}
