@@ -222,6 +222,8 @@ func TestMappingsAreListedAndForked(t *testing.T) {
 	t.Parallel()
 	f := newFixture()
 	lib := f.proc.AddLibrary(mappedLibrary("lib", 0x10_0000))
+	kernel := f.AddKernelLibrary(mappedLibrary("kernel", 1<<63))
+	testenv.Equal(t, "the kernel's", slices.Collect(f.KernelMappings()), []profile.Mapping{{Library: kernel, Range: library.Range{Start: 1 << 63, End: 1<<63 + 0x1_0000}}})
 	child := f.proc.Fork(11, 0)
 	child.RemoveLibMapping(library.Range{Start: 0x10_1000, End: 0x10_2000})
 	whole := profile.Mapping{Library: lib, Range: library.Range{Start: 0x10_0000, End: 0x11_0000}}

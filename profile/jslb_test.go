@@ -3,6 +3,7 @@ package profile_test
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -57,6 +58,19 @@ func TestJSLBHoldsWhatJSONDoes(t *testing.T) {
 		if !bytes.Equal(asJSON(t, profiletest.ReadFile(t, profiletest.Save(t, file))), asJSON(t, p)) {
 			t.Fatalf("seed %d: the profile is another after JSLB", seed)
 		}
+	}
+}
+
+func TestJSLBTakesTheEarliestAndLatestTimes(t *testing.T) {
+	t.Parallel()
+	f := newFixture()
+	for _, at := range []time.Duration{math.MinInt64, 0, math.MaxInt64} {
+		f.th.AddSample(at, f.stack("a"), 0)
+	}
+	f.th.AddTextMarker("always", profile.Interval(math.MinInt64, math.MaxInt64), "")
+	f.Arrange(profile.ArrangeOptions{})
+	for _, file := range [][]byte{asJSLB(t, f.Profile), asJSON(t, f.Profile)} {
+		testenv.Equal(t, "weights", profiletest.Weights(mustRead(t, file)), weights{"a": 3})
 	}
 }
 

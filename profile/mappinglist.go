@@ -23,20 +23,6 @@ func (proc *Process) Mappings() iter.Seq[Mapping] {
 // KernelMappings yields what [Profile.AddKernelLibrary] has mapped, by address.
 func (p *Profile) KernelMappings() iter.Seq[Mapping] { return p.mustExist().listMappings(&p.kernel) }
 
-// MappingAt returns the mapping, of the process or else of the kernel, that holds
-// an address, and whether there is one.
-func (proc *Process) MappingAt(address uint64) (Mapping, bool) {
-	proc.mustExist()
-	m, ok := proc.mappings.Around(address)
-	if !ok {
-		m, ok = proc.profile.kernel.Around(address)
-	}
-	if !ok {
-		return Mapping{}, false
-	}
-	return proc.profile.describeMapping(m), true
-}
-
 func (p *Profile) listMappings(all *tables.Mappings) iter.Seq[Mapping] {
 	return func(yield func(Mapping) bool) {
 		snapshot := all.Clone() // so that the loop's body may map and unmap

@@ -116,6 +116,8 @@ func (w *columnWriter) times(key string, n int, batches iter.Seq[[]int64]) {
 			if nanos == noTime {
 				nanos = 0
 			}
+			const latest = math.MaxInt64 - 1<<20 // which is not rounded past the end of a Duration
+			nanos = min(max(nanos, -latest), latest)
 			return binary.LittleEndian.AppendUint64(b, math.Float64bits(float64(nanos)/1e6))
 		})
 		return
