@@ -178,6 +178,16 @@ func TestASecondWeighsTheSameAtAnyRate(t *testing.T) {
 	slow.sample(100, slow.label("slow"))
 	fast.Merge(slow.Profile)
 	testenv.Equal(t, "weights", profiletest.Weights(fast.Profile), weights{"fast": 1000, "slow": 1000})
+	fast.Merge(slow.Profile)
+	testenv.Equal(t, "notes", len(slices.Collect(fast.Notes())), 1)
+
+	for _, untimed := range []bool{false, true} {
+		without := fixtureWith(profile.Options{Interval: ms, NoTimeAxis: untimed})
+		without.Merge(slow.Profile)
+		p := saved(t, without.Profile)
+		testenv.Equal(t, "weights in a profile that had none", profiletest.Weights(p), weights{"slow": 100})
+		testenv.Equal(t, "their period", p.Period(slow.th.SampleType()).Amount, 10e6)
+	}
 }
 
 func TestUntimedSamplesDoNotStretchTheTimeline(t *testing.T) {

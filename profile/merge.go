@@ -17,8 +17,8 @@ import (
 // by their [CounterInfo]. Different sample types are never joined. Anything else gets a
 // track of its own, without mappings.
 //
-// Weights that count samples are scaled to p's [Period], so that a second weighs the same
-// in each piece. Levels from [Counter.AddLevel] stay what they were. Time between the ranges
+// Weights that count samples are scaled to the [Period] of those that p has, with a note, so
+// that a second weighs the same in each piece. Levels from [Counter.AddLevel] stay what they were. Time between the ranges
 // that the two were given by [Profile.SetTimeRange] becomes a pause.
 //
 // The handles of other do not work in p.
@@ -40,7 +40,7 @@ func (p *Profile) Merge(other *Profile) {
 	m := merger{copier: newCopier(call, other, p), conversions: map[SampleType]conversion{}}
 	p.isArranged = false
 	m.mergeClocks()
-	m.mergeInfo()
+	p.addNewInfos(mapped(other.info, m.info)...)
 	m.mergePeriods()
 	for file, text := range other.sources {
 		p.SetSource(file, text)
@@ -70,9 +70,8 @@ type merger struct {
 	conversions map[SampleType]conversion
 }
 
-// mergeInfo adds the lines that p does not have yet.
-func (m *merger) mergeInfo() {
-	p := m.to
+// addNewInfos adds the lines that p does not have yet.
+func (p *Profile) addNewInfos(infos ...Info) {
 	if p.knownInfo == nil {
 		p.knownInfo = map[string]bool{}
 	}
@@ -80,8 +79,7 @@ func (m *merger) mergeInfo() {
 		p.knownInfo[fmt.Sprintf("%#v", info)] = true
 	}
 	p.knownInfos = len(p.info)
-	for _, info := range m.from.info {
-		info = m.info(info)
+	for _, info := range infos {
 		if !p.knownInfo[fmt.Sprintf("%#v", info)] {
 			p.info = append(p.info, info)
 		}

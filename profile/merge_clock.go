@@ -11,7 +11,10 @@ func (m *merger) mergeClocks() {
 	}
 	if p.options.NoTimeAxis && !other.options.NoTimeAxis && len(other.processes) > 0 {
 		if p.Period(sampleCounts) == (Period{}) && p.hasSamplesOf(sampleCounts) && other.hasSamplesOf(sampleCounts) {
-			p.noteUnknownRate()
+			p.noteRate(unknownRate)
+		}
+		if p.Period(sampleCounts) != (Period{}) || !p.hasSamplesOf(sampleCounts) {
+			p.options.Interval = other.options.Interval
 		}
 		for _, proc := range p.processes {
 			proc.untimed = true

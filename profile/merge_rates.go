@@ -1,5 +1,7 @@
 package profile
 
+import "fmt"
+
 // mergePeriods takes on the periods of types that p has no samples of.
 func (m *merger) mergePeriods() {
 	p := m.to
@@ -22,11 +24,11 @@ func (p *Profile) hasSamplesOf(t SampleType) bool {
 	return false
 }
 
-func (p *Profile) noteUnknownRate() {
-	if !p.mixedRates {
-		p.AddNote(Note{"Sampling rate", "samples of an unknown rate were added to others, so a sample may stand for more in some parts than in others"})
-	}
-	p.mixedRates = true
+const unknownRate = "samples of an unknown rate were added to others, so a sample may stand for more in some parts than in others"
+
+// noteRate adds a note, unless the profile has it.
+func (p *Profile) noteRate(text string) {
+	p.addNewInfos(Info{notesHeading, "Sampling rate", FormatString, Text(text)})
 }
 
 // A conversion says what becomes of the samples of one type.
@@ -43,8 +45,10 @@ func (m *merger) conversion(t SampleType) conversion {
 	ours, theirs := m.to.Period(t).inNanoseconds(), m.from.Period(t).inNanoseconds()
 	switch {
 	case !t.CountsSamples() || ours == theirs:
+	case theirs.Amount != 0 && !m.to.hasSamplesOf(t):
+		m.to.SetPeriod(t, m.from.Period(t))
 	case ours.Amount == 0 || theirs.Amount == 0:
-		m.to.noteUnknownRate()
+		m.to.noteRate(unknownRate)
 	case ours.Type == theirs.Type:
 		c.scale = float64(theirs.Amount) / float64(ours.Amount)
 	default: // samples of wall time, say, are no samples of CPU time
@@ -53,6 +57,9 @@ func (m *merger) conversion(t SampleType) conversion {
 			m.to.SetPeriod(c.sampleType, theirs)
 		}
 		c.scale = float64(theirs.Amount) / float64(m.to.Period(c.sampleType).inNanoseconds().Amount)
+	}
+	if c.scale != 1 {
+		m.to.noteRate(fmt.Sprintf("some of the %q were taken at another rate, and are scaled so that a second weighs the same in every part", c.sampleType.Name))
 	}
 	m.conversions[t] = c
 	return c

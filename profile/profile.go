@@ -69,7 +69,6 @@ type Profile struct {
 	knownInfo       map[string]bool
 	knownInfos      int  // how many of info are in knownInfo
 	sectionsClipped bool // whether sections lie within recorded
-	mixedRates      bool // whether it has added its note about unknown rates
 
 	strings    tables.Set[string]
 	categories categoryTable

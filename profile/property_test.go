@@ -62,7 +62,7 @@ func randomPiece(r *rand.Rand, piece int, interval time.Duration) (*profile.Prof
 		kind := naiveTypes[r.IntN(len(naiveTypes))]
 		th := f.proc.AddThread("worker", 11+r.IntN(2), 0)
 		th.SetSampleType(kind)
-		for at := time.Duration(r.IntN(100)) * ms; at < 900*ms; at += time.Duration(100+r.IntN(300)) * ms {
+		for at := time.Duration(r.IntN(10)) * 10 * ms; at < 900*ms; at += time.Duration(10+r.IntN(30)) * 10 * ms {
 			stack := f.stack([]string{"a", "a;b", "a;c", "d;b"}[r.IntN(4)])
 			labels := f.InternLabels([]profile.Label{{Key: "route", Text: fmt.Sprint("/", r.IntN(2))}, {Key: "size", Number: 8, Unit: "bytes"}}[:r.IntN(3)]...)
 			a := amount{key: amountKey(f.Profile, kind, stack, labels), start: origin + at, end: origin + at}
@@ -71,7 +71,7 @@ func randomPiece(r *rand.Rand, piece int, interval time.Duration) (*profile.Prof
 				th.AddLabeledSpan(at, at+length, stack, labels)
 				a.end, a.value = a.start+length, float64(length/ms)
 			} else {
-				weight := float64(1 + r.IntN(3))
+				weight := float64(10 + 10*r.IntN(3))
 				th.AddLabeledSample(at, stack, 0, weight, labels)
 				th.AddGap(at + interval)
 				a.value = weight * perWeight(f.Profile, kind)
@@ -133,7 +133,7 @@ func TestOperationsAgreeWithANaiveModel(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 2))
-		// The first interval divides the others and the times of the cuts, as pprof has only whole numbers.
+		// Each interval divides the weights and the times of spans and cuts, as pprof has only whole numbers.
 		p, model := randomPiece(r, 0, ms)
 		var done []string
 		for _, piece := range r.Perm(8) {
@@ -156,7 +156,7 @@ func TestOperationsAgreeWithANaiveModel(t *testing.T) {
 			case "Cut":
 				selection := profile.Selection{}
 				if !model.untimed {
-					selection = profile.Selection{Start: time.Duration(r.IntN(900)) * ms, End: time.Duration(900+r.IntN(8000)) * ms}
+					selection = profile.Selection{Start: time.Duration(r.IntN(90)) * 10 * ms, End: time.Duration(90+r.IntN(800)) * 10 * ms}
 					model.cut(selection.Start, selection.End)
 				}
 				p = p.Cut(selection)
