@@ -2,6 +2,7 @@ package kallsyms
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,13 +14,14 @@ import (
 	"github.com/fxprof/fxprof/symtab"
 )
 
-// A cache file is mapped and searched as it is, so that a run pays only for the pages
-// that it needs. It holds the number of symbols, an entry for each in the order of their
-// addresses, and their names. An entry is the offset, the size and the end of the name.
+// A cache file is mapped and searched as it is, without being parsed. It holds a CRC-32
+// of the rest, the number of symbols, an entry for each in the order of their addresses,
+// and their names. An entry is the offset, the size and the end of the name.
 // Each number has 32 bits. A new layout, or a new choice among aliases, needs a new directory.
 const (
-	cacheDirectory = "fxprof/kallsyms-1"
-	headerSize     = 4
+	cacheDirectory = "fxprof/kallsyms-2"
+	checksumSize   = 4
+	headerSize     = checksumSize + 4
 	entrySize      = 12
 )
 
@@ -34,7 +36,8 @@ func cachePath(id library.CodeID) string {
 	}
 	path := filepath.Join(home, cacheDirectory, id.String())
 	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if stat, err := os.Stat(dir); err == nil && isOurs(stat) {
+		stat, err := os.Stat(dir)
+		if err == nil && isOurs(stat) {
 			return path
 		} else if err == nil {
 			break
@@ -61,9 +64,13 @@ func encode(table *symtab.SymbolTable) []byte {
 		names = append(names, s.Name...)
 		data = order.AppendUint32(order.AppendUint32(order.AppendUint32(data, s.Address), s.Size), uint32(len(names)))
 	}
-	order.PutUint32(data, uint32((len(data)-headerSize)/entrySize))
-	return append(data, names...)
+	order.PutUint32(data[checksumSize:], uint32((len(data)-headerSize)/entrySize))
+	data = append(data, names...)
+	order.PutUint32(data, checksum(data))
+	return data
 }
+
+func checksum(file []byte) uint32 { return crc32.ChecksumIEEE(file[checksumSize:]) }
 
 // readCache returns nil unless the file is whole.
 func readCache(path string) *cachedTable {
@@ -78,10 +85,10 @@ func readCache(path string) *cachedTable {
 }
 
 func decode(data []byte) *cachedTable {
-	if len(data) < headerSize {
+	if len(data) < headerSize || order.Uint32(data) != checksum(data) {
 		return nil
 	}
-	size := uint64(order.Uint32(data)) * entrySize
+	size := uint64(order.Uint32(data[checksumSize:])) * entrySize
 	data = data[headerSize:]
 	if size == 0 || size > uint64(len(data)) {
 		return nil

@@ -60,7 +60,13 @@ func TestTheImageIsCachedByItsBuildIDWithoutAddresses(t *testing.T) {
 
 	other, _ := boot(t, 2, base, "last")
 	testenv.Equal(t, "the image of another build", other.Image(), nil)
-	for _, damaged := range [][]byte{nil, cache[:len(cache)-1], make([]byte, len(cache)), bytes.Repeat([]byte{0xff}, len(cache))} {
+	damages := [][]byte{nil, cache[:len(cache)-1], make([]byte, len(cache)), bytes.Repeat([]byte{0xff}, len(cache))}
+	for i := range cache {
+		flipped := bytes.Clone(cache)
+		flipped[i] ^= 1
+		damages = append(damages, flipped)
+	}
+	for _, damaged := range damages {
 		testenv.Must(t, os.WriteFile(first.cachePath, damaged, 0o666))
 		again, _ := boot(t, 1, base, "last")
 		testenv.Equal(t, "the image from a damaged cache", again.Image(), nil)
@@ -90,6 +96,10 @@ func TestAnotherUsersCacheIsLeftAlone(t *testing.T) {
 func FuzzCache(f *testing.F) {
 	f.Add(encode(symtab.New([]symtab.Symbol{{Address: 0, Size: 4, Name: "a"}, {Address: 8, Size: 4, Name: "b"}})), uint32(9))
 	f.Fuzz(func(t *testing.T, data []byte, rel uint32) {
+		if len(data) >= headerSize {
+			data = bytes.Clone(data)
+			order.PutUint32(data, checksum(data))
+		}
 		if decode(data) == nil {
 			return
 		}
