@@ -36,6 +36,12 @@ func TestUnwindRulesAreFoundWhereverTheyAre(t *testing.T) {
 	atLeast(t, recordStacks(t, bare), `^0x\w+;__libc_start_main[^[]*call_main(;0x\w+){3}$`, 100)
 }
 
+func TestACoroutineIsWholeAtItsOwnRoot(t *testing.T) {
+	t.Parallel()
+	// Only libc's debug file has the root's name. The byte before it is another function's, or padding.
+	nearlyAll(t, recordStacks(t, compile(t, "coroutine")), "hot", `^(__start_context|0x\w+0);body;hot`)
+}
+
 func TestGosSystemStackLeadsToItsGoroutine(t *testing.T) {
 	t.Parallel()
 	weights := recordStacks(t, "--rate", "4000", testenv.BuildGo(t, "allocate", nil, "./testdata/allocate"), "1000")

@@ -19,6 +19,8 @@ type Arch struct {
 	// pointer authentication, the bits above that hold a return address's signature.
 	addressBits []int
 	signalFrame signalFrame
+	// contextEnds are the first instructions of the code that a function of makecontext returns to.
+	contextEnds []string
 }
 
 // Archs has the CPUs that can be unwound, by GOARCH.
@@ -30,6 +32,8 @@ var amd64 = &Arch{
 	instructions: instructions.AMD64,
 	preserved:    1<<3 | 1<<6 | 0xf<<12, // rbx, rbp, and r12 to r15
 	signalFrame:  amd64SignalFrame,
+	// glibc's __start_context: mov rsp, rbx and then mov rdi, [rsp] or, before 2.28, pop rdi.
+	contextEnds: []string{"\x48\x89\xdc\x48\x8b\x3c\x24", "\x48\x89\xdc\x5f"},
 }
 
 var arm64 = &Arch{

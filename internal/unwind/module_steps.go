@@ -1,6 +1,8 @@
 package unwind
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/fxprof/fxprof/internal/object/ehframe"
@@ -31,6 +33,9 @@ func (m *Module) findStep(arch *Arch, address uint64, afterCall bool) *step {
 	row, hasRow := function.Row(address)
 	if (!hasRow || pc == function.End || row.Signal) && isSignalReturn() {
 		return signalStep(arch)
+	}
+	if afterCall && (!hasRow || pc == function.End) && m.endsContext(arch, pc) {
+		return &step{kind: outermost, isContextEnd: true}
 	}
 	if hasRow {
 		if arch == arm64 {
@@ -70,6 +75,12 @@ func (m *Module) goFunction(address uint64) (gotab.Func, bool) {
 		return gotab.Func{}, false
 	}
 	return m.binary.GoTable().Func(address)
+}
+
+// endsContext finds the root of a coroutine, whose address makecontext has put on its stack.
+func (m *Module) endsContext(arch *Arch, pc uint64) bool {
+	isHere := func(code string) bool { return bytes.HasPrefix(m.code.at(pc), []byte(code)) }
+	return m.extent(pc).Start == pc && slices.ContainsFunc(arch.contextEnds, isHere)
 }
 
 // isAtEntryPoint finds the start of a program or of its loader, which often has no rules.

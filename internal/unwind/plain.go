@@ -65,7 +65,7 @@ func (w *Walker[T]) walkPlainFrames() {
 		if isCode && place.Module != nil {
 			next = place.Module.step(w.Arch, pc-1, place.Rel, true)
 		}
-		if next == nil || next.isSignal {
+		if next == nil || !next.isAfterCall() {
 			break
 		}
 		now.values[spNumber], now.values[PC] = cfa, pc

@@ -24,6 +24,8 @@ type step struct {
 	interrupts bool
 	// isSignal marks the frame that the kernel makes for a signal handler.
 	isSignal bool
+	// isContextEnd marks the code that the first function of a coroutine returns to.
+	isContextEnd bool
 
 	module  *Module
 	address uint64 // as the module counts
@@ -68,6 +70,9 @@ func atOffset(offset int64) ehframe.Rule { return ehframe.Rule{Kind: ehframe.AtO
 func inRegister(number int, offset int64) ehframe.Rule {
 	return ehframe.Rule{Kind: ehframe.InRegister, Register: uint8(number), Offset: offset}
 }
+
+// isAfterCall is false where a return address is not stepped back, as no call comes before it.
+func (s *step) isAfterCall() bool { return !s.isSignal && !s.isContextEnd }
 
 func (s *step) countsFrom(register int) bool {
 	return s.cfa.Kind == ehframe.InRegister && int(s.cfa.Register) == register

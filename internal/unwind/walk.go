@@ -59,7 +59,7 @@ func (w *Walker[T]) find(pc uint64, afterCall bool) (Frame[T], *step) {
 		return Frame[T]{pc, place}, unknownStep
 	}
 	s := place.Module.step(w.Arch, pc, place.Rel, afterCall)
-	if s.isSignal && afterCall { // No call comes before the code that a handler returns to.
+	if afterCall && !s.isAfterCall() {
 		pc++
 		place.Rel++
 	}
