@@ -58,7 +58,7 @@ type exporter struct {
 	resources []*otlp.ResourceProfiles
 	scopes    map[*series.Process]*otlp.ScopeProfiles
 	profiles  map[profileKey]*otlp.Profile
-	rows      map[rowKey]*row
+	rows      map[series.Row]*otlp.Sample
 	size      int // an estimate in bytes, without the dictionary
 }
 
@@ -66,17 +66,6 @@ type profileKey struct {
 	process *series.Process
 	column  int
 	timed   bool // the samples of a profile should all have timestamps, or none
-}
-
-type rowKey struct {
-	stack  profile.Stack
-	labels profile.LabelSet
-}
-
-// A row is one of OTLP's samples, and what rounding its values has left over.
-type row struct {
-	*otlp.Sample
-	remainder float64
 }
 
 // newExporter takes the time that the profile's own count from. If that is zero, the profile starts in 1970.
@@ -98,7 +87,7 @@ func newExporter(p *profile.Profile, origin time.Time) *exporter {
 
 func (ex *exporter) startMessage() {
 	ex.dict, ex.resources, ex.size = newDictionaryBuilder(ex.locations), nil, 0
-	ex.scopes, ex.profiles, ex.rows = map[*series.Process]*otlp.ScopeProfiles{}, map[profileKey]*otlp.Profile{}, map[rowKey]*row{}
+	ex.scopes, ex.profiles, ex.rows = map[*series.Process]*otlp.ScopeProfiles{}, map[profileKey]*otlp.Profile{}, map[series.Row]*otlp.Sample{}
 }
 
 // run starts a new message whenever one has reached about the limit, in bytes.
@@ -124,31 +113,29 @@ func (ex *exporter) run(limit int, emit func(message []byte) error) error {
 
 func (ex *exporter) addPoint(th *series.Thread, s series.Series, point series.Point) {
 	const pointSize, sampleSize = 18, 32 // in bytes, at most
-	key := rowKey{point.Stack, point.Labels}
-	r := ex.rows[key]
-	if r == nil {
-		r = &row{Sample: ex.newSample(th, key)}
+	sample := ex.rows[point.Row]
+	if sample == nil {
+		sample = ex.newSample(th, point.Row)
 		into := ex.profile(profileKey{th.Process, s.Column, s.Timed})
-		ex.rows[key], into.Samples = r, append(into.Samples, r.Sample)
-		ex.size += sampleSize + 5*len(r.AttributeIndices)
+		ex.rows[point.Row], into.Samples = sample, append(into.Samples, sample)
+		ex.size += sampleSize + 5*len(sample.AttributeIndices)
 	}
-	exact := point.Value + r.remainder
-	if !s.Timed && len(r.Values) > 0 {
-		exact, r.Values = exact+float64(r.Values[0]), r.Values[:0]
+	if !s.Timed && len(sample.Values) > 0 {
+		sample.Values[0] = series.Round(float64(sample.Values[0]) + point.Value)
+		return
 	}
-	value := series.Round(exact)
-	r.Values, r.remainder = append(r.Values, value), exact-float64(value)
+	sample.Values = append(sample.Values, series.Round(point.Value))
 	if s.Timed {
-		r.TimestampsUnixNano = append(r.TimestampsUnixNano, uint64(ex.origin+int64(point.Time)))
+		sample.TimestampsUnixNano = append(sample.TimestampsUnixNano, uint64(ex.origin+int64(point.Time)))
 		ex.size += pointSize
 	}
 }
 
-func (ex *exporter) newSample(th *series.Thread, key rowKey) *otlp.Sample {
-	labels := withDefaults(slices.Collect(ex.p.Labels(key.labels)),
+func (ex *exporter) newSample(th *series.Thread, row series.Row) *otlp.Sample {
+	labels := withDefaults(slices.Collect(ex.p.Labels(row.Labels)),
 		profile.Label{Key: keyThreadID, Number: int64(th.TID), Numeric: true}, profile.Label{Key: keyThreadName, Text: th.Name})
 	link, labels := ex.dict.takeLink(labels)
-	return &otlp.Sample{StackIndex: ex.dict.stack(key.stack), AttributeIndices: ex.dict.attributes(labels), LinkIndex: link}
+	return &otlp.Sample{StackIndex: ex.dict.stack(row.Stack), AttributeIndices: ex.dict.attributes(labels), LinkIndex: link}
 }
 
 // withDefaults adds each label whose key is not there yet, and sorts them by key.

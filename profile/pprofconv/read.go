@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
@@ -162,8 +163,15 @@ func newProfile(src *pprofwire.File, name string, columns []column) *profile.Pro
 		o.Interval = time.Duration(period.Amount)
 	}
 	p := profile.New(o)
+	firstCounted := slices.IndexFunc(src.SampleType, func(t *pprof.ValueType) bool {
+		return profile.SampleType{Name: t.Type, Unit: t.Unit}.CountsSamples()
+	})
 	for _, c := range columns {
-		p.SetPeriod(c.SampleType, period)
+		if c.CountsSamples() && c.index != firstCounted {
+			p.SetPeriod(c.SampleType, profile.Period{}) // The file's one period is that of the first.
+		} else {
+			p.SetPeriod(c.SampleType, period)
+		}
 	}
 	p.SetMainSampleType(columns[0].SampleType)
 	for _, comment := range src.Comments {

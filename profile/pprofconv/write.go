@@ -54,10 +54,8 @@ func header(p *profile.Profile, types []profile.SampleType) *pprof.Profile {
 
 // periodOf chooses the one period that a file has. A count of samples means nothing without its own.
 func periodOf(p *profile.Profile, types []profile.SampleType) profile.Period {
-	for _, t := range types {
-		if period := p.Period(t); t.CountsSamples() && period != (profile.Period{}) {
-			return period
-		}
+	if i := slices.IndexFunc(types, profile.SampleType.CountsSamples); i >= 0 {
+		return p.Period(types[i])
 	}
 	if o := p.Options(); !o.NoTimeAxis {
 		return cmp.Or(p.Period(types[0]), profile.Period{Amount: int64(o.Interval), Type: series.CPU})
@@ -72,25 +70,18 @@ type exporter struct {
 	locations *locations.Exporter
 }
 
-// A row is one of pprof's samples.
-type row struct {
-	stack  profile.Stack
-	labels profile.LabelSet
-}
-
 // writeThread holds the sums of one thread at a time, which bounds the memory.
 func (ex *exporter) writeThread(th *series.Thread) {
-	var rows []row
-	indexes := map[row]int32{}
+	var rows []series.Row // each is one of pprof's samples
+	indexes := map[series.Row]int32{}
 	sums := make([][]float64, len(ex.types)) // by column and row
 	for _, s := range th.Series {
 		column := sums[s.Column]
 		for point := range s.Points {
-			key := row{point.Stack, point.Labels}
-			i, ok := indexes[key]
+			i, ok := indexes[point.Row]
 			if !ok {
 				i = int32(len(rows))
-				indexes[key], rows = i, append(rows, key)
+				indexes[point.Row], rows = i, append(rows, point.Row)
 			}
 			column = append(column, make([]float64, max(int(i)+1-len(column), 0))...)
 			column[i] += point.Value
@@ -102,8 +93,8 @@ func (ex *exporter) writeThread(th *series.Thread) {
 	values := make([]int64, len(ex.types))
 	var stack []int32
 	for i, r := range rows {
-		if encoded[r.labels] == nil {
-			encoded[r.labels] = ex.encoder.Labels(ex.labels(th, r.labels))
+		if encoded[r.Labels] == nil {
+			encoded[r.Labels] = ex.encoder.Labels(ex.labels(th, r.Labels))
 		}
 		for c, column := range sums {
 			values[c] = 0
@@ -111,8 +102,8 @@ func (ex *exporter) writeThread(th *series.Thread) {
 				values[c] = series.Round(column[i])
 			}
 		}
-		stack = ex.locations.AppendStack(stack[:0], r.stack)
-		ex.encoder.Sample(stack, values, encoded[r.labels])
+		stack = ex.locations.AppendStack(stack[:0], r.Stack)
+		ex.encoder.Sample(stack, values, encoded[r.Labels])
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"time"
 
@@ -44,12 +43,11 @@ type Series struct {
 	Points iter.Seq[Point]
 }
 
-// A Point is a value in the unit of its sample type.
+// A Point is a value in the unit of its sample type. It is whole, but for the error of floating point.
 type Point struct {
-	Time   time.Duration
-	Stack  profile.Stack
-	Labels profile.LabelSet
-	Value  float64
+	Time time.Duration
+	Row
+	Value float64
 }
 
 type threadKey struct {
@@ -60,6 +58,7 @@ type threadKey struct {
 
 type collector struct {
 	types     []profile.SampleType
+	rounders  []rounder // by column
 	columns   map[profile.SampleType]int
 	processes map[string]*Process
 	threads   map[threadKey]*Thread
@@ -106,13 +105,14 @@ func (c *collector) column(t profile.SampleType) int {
 	if !ok {
 		i = len(c.types)
 		c.columns[t], c.types = i, append(c.types, t)
+		c.rounders = append(c.rounders, rounder{})
 	}
 	return i
 }
 
 func (c *collector) add(th *profile.Thread, sampleType profile.SampleType, points iter.Seq[Point]) *Thread {
-	t := c.thread(th)
-	t.Series = append(t.Series, Series{Column: c.column(sampleType), Timed: !th.Process().IsUntimed(), Points: points})
+	t, column := c.thread(th), c.column(sampleType)
+	t.Series = append(t.Series, Series{Column: column, Timed: !th.Process().IsUntimed(), Points: c.rounders[column].whole(points)})
 	return t
 }
 
@@ -144,7 +144,7 @@ func (c *collector) addAllocations(proc *profile.Process) {
 	byThread := map[*profile.Thread][]Point{}
 	for a := range proc.Allocations() {
 		if a.Bytes > 0 {
-			byThread[a.Thread] = append(byThread[a.Thread], Point{Time: a.Time, Stack: a.Stack, Value: float64(a.Bytes)})
+			byThread[a.Thread] = append(byThread[a.Thread], Point{Time: a.Time, Row: Row{Stack: a.Stack}, Value: float64(a.Bytes)})
 		}
 	}
 	for th := range proc.Threads() {
@@ -159,7 +159,7 @@ func weights(th *profile.Thread) iter.Seq[Point] {
 	return func(yield func(Point) bool) {
 		for s := range th.Samples() {
 			endsASpan := s.Weight == 0 && s.Stack == profile.Stack{}
-			if !endsASpan && !yield(Point{s.Time, s.Stack, s.Labels, s.Weight * perWeight}) {
+			if !endsASpan && !yield(Point{s.Time, Row{s.Stack, s.Labels}, s.Weight * perWeight}) {
 				return
 			}
 		}
@@ -169,7 +169,7 @@ func weights(th *profile.Thread) iter.Seq[Point] {
 func cpuTimes(th *profile.Thread) iter.Seq[Point] {
 	return func(yield func(Point) bool) {
 		for s := range th.Samples() {
-			if s.CPU > 0 && !yield(Point{s.Time, s.Stack, s.Labels, float64(s.CPU)}) {
+			if s.CPU > 0 && !yield(Point{s.Time, Row{s.Stack, s.Labels}, float64(s.CPU)}) {
 				return
 			}
 		}
@@ -181,12 +181,6 @@ func isEmpty(points iter.Seq[Point]) bool {
 		return false
 	}
 	return true
-}
-
-// Round returns the nearest value that a file can hold.
-func Round(v float64) int64 {
-	const largest = 1<<63 - 1<<10 // of the float64s that fit
-	return int64(min(max(math.Round(v), math.MinInt64), largest))
 }
 
 // Extent returns when a profile starts, counted from its Options.Start, and how long it lasts.
