@@ -30,6 +30,7 @@ func TestSamplesKeepTheirTimesAndPlaces(t *testing.T) {
 	testenv.Equal(t, "samples", got, []string{"6ms (anonymous) /my app/a.js:1:5", "7ms (anonymous) /my app/a.js:1:5", "7.5ms (root) :0:0"})
 	start, end := p.TimeRange()
 	testenv.Equal(t, "length", end-start, 4*time.Millisecond)
+	testenv.Equal(t, "period", p.Period(p.SampleTypes()[0]), profile.Period{Amount: 500_000, Type: profile.SampleType{Name: "wall", Unit: "nanoseconds"}})
 }
 
 func TestHitsStandInForSamples(t *testing.T) {

@@ -50,6 +50,9 @@ func Read(r io.Reader, name string) (*profile.Profile, error) {
 	return p, damage
 }
 
+// wallTime is what V8 samples by: a thread that waits has samples too.
+var wallTime = profile.SampleType{Name: "wall", Unit: "nanoseconds"}
+
 type importer struct {
 	p      *profile.Profile
 	th     *profile.Thread
@@ -153,7 +156,9 @@ func (im *importer) addSamples(f *file) error {
 	options := im.p.Options()
 	options.Interval = cadence.Interval(im.th)
 	im.p.SetOptions(options)
-	cadence.AddGaps(im.th, im.p.Options().Interval)
+	interval := im.p.Options().Interval
+	im.p.SetPeriod(im.th.SampleType(), profile.Period{Amount: int64(interval), Type: wallTime})
+	cadence.AddGaps(im.th, interval)
 	if f.end > f.start {
 		im.p.SetTimeRange(f.start, f.end)
 	}
