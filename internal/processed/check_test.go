@@ -99,7 +99,7 @@ func TestEachFaultIsNamedWithItsPath(t *testing.T) {
 		{"threads[0].samples.timeDeltas[2]", "1e30", broken, ""},
 		{"threads[0].samples.timeDeltas[2]", "500", warning, ""},
 		{"threads[0].samples.time", "[2,1,3]", wrong, "threads[0].samples.time[1]"},
-		{"threads[0].samples.threadCPUDelta[1]", "1001", warning, ""},
+		{"threads[0].samples.threadCPUDelta[1]", "3100", warning, ""},
 		{"threads[0].samples.threadCPUDelta[1]", "-1", wrong, ""},
 		{"threads[0].samples.weightType", `"stones"`, wrong, ""},
 		{"threads[0].samples", "[]", broken, ""},
@@ -293,4 +293,29 @@ func FuzzDecode(f *testing.F) {
 			t.Error("it took what is not JSON")
 		}
 	})
+}
+
+func TestOnlyCPUTimeThatStaysAheadOfTheClockIsWarnedOf(t *testing.T) {
+	const us = time.Microsecond
+	for _, c := range []struct {
+		name   string
+		steps  [2]time.Duration // between samples of 1 ms, in turns
+		warned bool
+	}{
+		{"jitter", [2]time.Duration{994 * us, 1006 * us}, false},
+		{"a late sample", [2]time.Duration{1900 * us, 100 * us}, false},
+		{"drift", [2]time.Duration{999 * us, 999 * us}, false},
+		{"a tenth too much", [2]time.Duration{900 * us, 900 * us}, true},
+	} {
+		p := profile.New(profile.Options{})
+		th := p.AddProcess("app", 1, 0).AddThread("main", 1, 0)
+		var at time.Duration
+		for i := range 5000 {
+			at += c.steps[i%2]
+			th.AddSample(at, profile.Stack{}, time.Millisecond)
+		}
+		doc, err := processed.Decode(bytes.NewReader(profiletest.JSON(t, p)))
+		testenv.Must(t, err)
+		testenv.Equal(t, c.name, len(doc.Problems) > 0, c.warned)
+	}
 }

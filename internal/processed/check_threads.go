@@ -90,16 +90,25 @@ func (c *checker) checkCPU(t *Table, cpu *Column) {
 	if c.Meta.Units == nil {
 		c.add(Wrong, "meta.sampleUnits", "is missing, so %s reads as 0", cpu.path)
 	}
+	// A timer's samples come a little early or late, so only CPU time that stays ahead of the clock counts.
+	slack := 2 * float64(max(c.Meta.Interval, 0))
+	const drift = 1.01 // of one clock against another
 	cells := cpu.Cells()
 	var previous int64
+	var ahead float64
 	row := 0
 	for times := range t.TimeBlocks() {
-		for i, used := range cells.Block()[:len(times)] {
-			// No unit makes a cell longer, so most need no converting.
-			if at := times[i]; used < 0 && used != Null {
+		for i, cell := range cells.Block()[:len(times)] {
+			used, passed := c.Meta.CPUNanos(cell), times[i]-previous
+			if cell < 0 && cell != Null {
 				c.addRow(Wrong, cpu.path, row, "", "is negative")
-			} else if row > 0 && at >= previous && uint64(used) > uint64(at-previous) && uint64(c.Meta.CPUNanos(used)) > uint64(at-previous) {
-				c.addRow(Warning, cpu.path, row, "", "is %s of CPU in %s, and the graph stops at 100%%", millis(c.Meta.CPUNanos(used)), millis(at-previous))
+			}
+			if row > 0 && passed >= 0 {
+				ahead = max(ahead+float64(used)-drift*float64(passed), 0)
+			}
+			if ahead > slack {
+				c.addRow(Warning, cpu.path, row, "", "is %s of CPU in %s, and the graph stops at 100%%", millis(used), millis(passed))
+				ahead = 0
 			}
 			previous, row = times[i], row+1
 		}
