@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fxprof/fxprof/internal/report/calltree"
 	"github.com/fxprof/fxprof/profile"
@@ -119,10 +120,10 @@ func unitOf(t profile.SampleType) string {
 
 // describeType returns the text after a total, as in "samples" or "ms of cpu".
 func describeType(t profile.SampleType) string {
-	switch unit := unitOf(t); unit {
-	case "count", "":
+	switch unit := unitOf(t); {
+	case unit == "count", unit == "", strings.HasPrefix(t.Name, unit+" of "):
 		return t.Name
-	case "milliseconds":
+	case unit == "milliseconds":
 		return "ms of " + t.Name
 	default:
 		return unit + " of " + t.Name
