@@ -21,11 +21,18 @@ func Run(plan Plan) (status int, err error) {
 	}
 	plan.Paused = plan.AwaitSignal || plan.Delay > 0
 	c := &controller{Plan: &plan, signals: catchSignals()}
+	// A busy target can starve us from the moment that we attach, but a command would inherit our priority.
+	var stepBack func()
+	if len(plan.Command) == 0 {
+		stepBack = runAhead()
+	}
 	c.recording, c.child, err = begin(&plan)
 	if err != nil {
 		return 0, err
 	}
-	stepBack := runAhead() // only now, or the command would inherit it
+	if stepBack == nil {
+		stepBack = runAhead()
+	}
 	c.saver = startSaver(&plan)
 	c.control()
 	stepBack()
