@@ -1,10 +1,12 @@
 package perfevent
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -23,22 +25,34 @@ type scope struct {
 // It opens disabled events on a thread of our own and starts the command from
 // there. The child inherits them, and its exec enables them.
 func (s *Session) Start(cmd *exec.Cmd) error {
+	if cmd.SysProcAttr != nil && cmd.SysProcAttr.Ptrace {
+		return errors.New("the command asks to be traced, which only the thread that starts it could do: start it yourself, and attach to it")
+	}
+	callers := procfs.ThreadNamespaces()
 	started := make(chan error)
 	go func() {
 		// Nothing else may be started from this thread while it has the events. It
 		// lives on afterwards, as its end would send the command its Pdeathsig.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		err := s.open(scope{bits: unix.PerfBitInherit | unix.PerfBitDisabled | unix.PerfBitEnableOnExec})
-		if errno, ok := err.(unix.Errno); ok {
-			err = thisKernel().explain(errno)
-		} else if err == nil {
-			err = cmd.Start()
-		}
-		started <- err
+		started <- s.startFromThisThread(cmd, callers)
 		<-s.closed
 	}()
 	return <-started
+}
+
+func (s *Session) startFromThisThread(cmd *exec.Cmd, namespaces []string) error {
+	if !slices.Equal(procfs.ThreadNamespaces(), namespaces) {
+		return errors.New("this thread has namespaces of its own, and the command would run outside them: start it yourself, and attach to it")
+	}
+	err := s.open(scope{bits: unix.PerfBitInherit | unix.PerfBitDisabled | unix.PerfBitEnableOnExec})
+	if errno, ok := err.(unix.Errno); ok {
+		return thisKernel().explain(errno)
+	}
+	if err != nil {
+		return err
+	}
+	return cmd.Start()
 }
 
 // maxRescans bounds the chase after a process that never stops starting threads.
