@@ -46,6 +46,16 @@ func TestATimeNamespaceDoesNotShiftTheRecording(t *testing.T) {
 	}
 }
 
+func TestAnotherPIDNamespacesProcIsNotBelieved(t *testing.T) {
+	t.Parallel()
+	needRoot(t)
+	const unshared, cause = `exec unshare --pid --fork "$@"`, "is that of another pid namespace"
+	r := record(t, compile(t, "split"), "80").under(unshared).expect(0, cause)
+	atLeast(t, profiletest.Weights(r.profile()), ";main;", 55)
+	testenv.Equal(t, "the vdso is missed", strings.Contains(r.stderr.String(), "copy of this vdso"), false)
+	record(t, "--pid", "1", "-d", "0.05").under(unshared).expect(1, cause)
+}
+
 func TestAStoppedCommandIsMentioned(t *testing.T) {
 	t.Parallel()
 	stopped := func() (*run, int) {

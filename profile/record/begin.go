@@ -59,6 +59,9 @@ func (r *Recording) mentionLimits(t target, o Options, copies stackCopy) {
 	} else if why != "" {
 		r.reporter.warnf(NoKernelStacks, "", "recording without kernel stacks: %s", why)
 	}
+	if procfs.IsForeign() {
+		r.reporter.warnf(MissingNames, "", "there will be no memory tracks, and some names and command lines may be missing: %v", procfs.ErrForeign)
+	}
 	if why := r.session.WhyNoWakers; why != nil {
 		r.reporter.warnf(NoWakers, "", "long waits will not say who ended them: %v", why)
 	}

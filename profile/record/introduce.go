@@ -1,8 +1,6 @@
 package record
 
 import (
-	"os"
-	"slices"
 	"time"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
@@ -38,11 +36,7 @@ func (f *follower) introduce(pid int, since int64) error {
 	}
 	f.unexplained = true
 	mappings, err := procfs.Mappings(pid)
-	// The executable goes first, as it did when the process started.
-	executable, _ := os.Readlink(procfs.Path(pid, "exe"))
-	if i := slices.IndexFunc(mappings, func(m procfs.Mapping) bool { return m.Path == executable }); i > 0 {
-		mappings[0], mappings[i] = mappings[i], mappings[0]
-	}
+	procfs.ExecutableFirst(pid, mappings)
 	for _, m := range mappings {
 		origin := perfevent.Origin{PID: pid, TID: pid, Time: perfevent.Now()}
 		f.Builder.Mmap(&perfevent.Mmap{Origin: origin, Start: m.Start, End: m.End, Offset: m.Offset, Inode: m.Inode, Path: m.Path})

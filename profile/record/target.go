@@ -27,6 +27,10 @@ type target struct {
 // Start starts cmd and records it from its first instruction, with all the threads
 // and processes that it starts. The caller waits for cmd, and then calls
 // [Recording.Stop]. If Start fails, nothing has run.
+//
+// The command is started by another thread than the caller's. So Start refuses a cmd
+// that asks to be traced, and a caller whose thread has entered namespaces of its own.
+// The command does not get a seccomp filter or an affinity that only that thread has.
 func Start(cmd *exec.Cmd, o Options) (*Recording, error) {
 	if err := supported(); err != nil {
 		return nil, err
@@ -73,7 +77,7 @@ func Attach(pids []int, o Options) (*Recording, error) {
 		t.name = filepath.Base(t.args[0])
 	}
 	for _, pid := range list() {
-		t.executables = append(t.executables, procfs.Path(pid, "exe"))
+		t.executables = append(t.executables, procfs.SharedPath(pid, "exe"))
 	}
 	t.connect = func(r *Recording) error {
 		if o.Children {
@@ -180,6 +184,9 @@ func AttachHost(o Options) (*Recording, error) {
 
 func wideTarget(name string, open func(*perfevent.Session) error, list func() []int) target {
 	return target{name: name, wide: true, connect: func(r *Recording) error {
+		if procfs.IsForeign() {
+			return procfs.ErrForeign
+		}
 		since := perfevent.Now()
 		if err := open(r.session); err != nil {
 			return err

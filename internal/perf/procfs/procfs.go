@@ -6,15 +6,55 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
+// ErrForeign says that /proc does not know processes by the ids that we do.
+var ErrForeign = errors.New("/proc is missing, or is that of another pid namespace: mount one for ours, as `unshare --mount-proc` does")
+
+// IsForeign reports whether [ErrForeign] holds. No process is then found.
+var IsForeign = sync.OnceValue(func() bool {
+	self, _ := os.Readlink("/proc/self")
+	return self != strconv.Itoa(os.Getpid())
+})
+
 // Path returns the path of one of a process's files.
-func Path(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+func Path(pid int, name string) string {
+	if IsForeign() {
+		return "/proc/unknown/" + name // and not a stranger's of that number
+	}
+	return "/proc/" + strconv.Itoa(pid) + "/" + name
+}
+
+// LivingThread returns the id through which to reach a process's memory, executable and
+// root. That is its own, unless its main thread has ended and others run on.
+func LivingThread(pid int) int {
+	hasEnded := func(id int) bool {
+		_, err := os.Readlink(Path(id, "exe"))
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if !hasEnded(pid) {
+		return pid
+	}
+	for _, tid := range Threads(pid) {
+		if tid != pid && !hasEnded(tid) {
+			return tid
+		}
+	}
+	return pid
+}
+
+// SharedPath is Path for what all threads share, and the main one loses when it ends.
+func SharedPath(pid int, name string) string { return Path(LivingThread(pid), name) }
 
 // ProcessOf returns the process that a process or thread id belongs to.
 func ProcessOf(id int) (int, error) {
+	if IsForeign() {
+		return 0, ErrForeign
+	}
 	status, err := os.ReadFile(Path(id, "status"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, fmt.Errorf("there is no process %d", id)
@@ -55,8 +95,13 @@ func ThreadName(pid, tid int) string {
 
 // CommandLine returns the arguments of a process, or none if it has ended.
 func CommandLine(pid int) []string {
-	text, _ := os.ReadFile(Path(pid, "cmdline"))
-	return strings.FieldsFunc(string(text), func(c rune) bool { return c == 0 })
+	text, _ := os.ReadFile(SharedPath(pid, "cmdline"))
+	// A process that has given itself a title pads it with zeros.
+	arguments := strings.TrimRight(string(text), "\x00")
+	if arguments == "" {
+		return nil
+	}
+	return strings.Split(arguments, "\x00")
 }
 
 // A Mapping is an executable part of an address space.
@@ -80,6 +125,27 @@ func Mappings(pid int) ([]Mapping, error) {
 	return nil, nil
 }
 
+// OwnMappings works also where /proc is that of another pid namespace.
+func OwnMappings() ([]Mapping, error) {
+	text, err := os.ReadFile("/proc/self/maps")
+	if err != nil {
+		return nil, err
+	}
+	return parseMappings(string(text))
+}
+
+// ExecutableFirst moves a mapping of a process's executable to the front, where it was
+// when the process started. It reports false if there is none.
+func ExecutableFirst(pid int, mappings []Mapping) bool {
+	executable, err := os.Readlink(SharedPath(pid, "exe"))
+	i := slices.IndexFunc(mappings, func(m Mapping) bool { return m.Path == executable })
+	if err != nil || i < 0 {
+		return false
+	}
+	mappings[0], mappings[i] = mappings[i], mappings[0]
+	return true
+}
+
 func parseMappings(text string) (mappings []Mapping, err error) {
 	for line := range strings.Lines(text) {
 		// The path may hold spaces, and is padded on its left.
@@ -89,7 +155,7 @@ func parseMappings(text string) (mappings []Mapping, err error) {
 		if _, err := fmt.Sscanf(line, "%x-%x %s %x %s %d", &m.Start, &m.End, &permissions, &m.Offset, &device, &m.Inode); err != nil || len(fields) < 6 {
 			return nil, fmt.Errorf("%.200q is not a line of /proc/PID/maps", line)
 		}
-		m.Path = strings.TrimLeft(fields[5], " ")
+		m.Path = strings.ReplaceAll(strings.TrimLeft(fields[5], " "), `\012`, "\n")
 		if strings.Contains(permissions, "x") {
 			mappings = append(mappings, m)
 		}

@@ -41,8 +41,17 @@ func SeesAllProcesses() bool {
 	return err != nil || link == initial
 }
 
+// ThreadNamespaces identifies those that a child of the calling thread would be in.
+func ThreadNamespaces() (links []string) {
+	for _, kind := range []string{"cgroup", "ipc", "mnt", "net", "pid_for_children", "time_for_children", "uts"} {
+		link, _ := os.Readlink("/proc/thread-self/ns/" + kind)
+		links = append(links, link)
+	}
+	return links
+}
+
 // MonotonicOffset returns how far a process's time namespace puts the monotonic clock ahead of the host's.
-func MonotonicOffset(pid int) time.Duration { return monotonicOffset(Path(pid, "")) }
+func MonotonicOffset(pid int) time.Duration { return monotonicOffset(SharedPath(pid, "")) }
 
 // OwnMonotonicOffset works also where /proc is that of another pid namespace.
 func OwnMonotonicOffset() time.Duration { return monotonicOffset("/proc/self/") }

@@ -94,7 +94,14 @@ func Descendants(pids []int) (descendants []int) {
 
 // Resident returns how many bytes of a process are in memory, or 0 if it has ended.
 func Resident(pid int) int64 {
-	text := readBriefly(Path(pid, "statm"), make([]byte, 64))
+	if bytes := residentBy(pid); bytes > 0 {
+		return bytes
+	}
+	return residentBy(LivingThread(pid))
+}
+
+func residentBy(tid int) int64 {
+	text := readBriefly(Path(tid, "statm"), make([]byte, 64))
 	fields := strings.Fields(string(text))
 	if len(fields) < 2 {
 		return 0

@@ -51,11 +51,12 @@ func (live) candidates(m *perfevent.Mmap, id fileID, _ []string) []candidate {
 	if id.path == vdsoName {
 		return nil
 	}
+	tid := procfs.LivingThread(m.PID)
 	return []candidate{
 		{path: id.path},
-		{root: procfs.Path(m.PID, "root"), path: id.path}, // in another mount namespace
-		{path: procfs.Path(m.PID, "exe")},                 // deleted
-		{path: procfs.Path(m.PID, fmt.Sprintf("map_files/%x-%x", m.Start, m.End))},
+		{root: procfs.Path(tid, "root"), path: id.path}, // in another mount namespace
+		{path: procfs.Path(tid, "exe")},                 // deleted
+		{path: procfs.Path(tid, fmt.Sprintf("map_files/%x-%x", m.Start, m.End))},
 	}
 }
 
@@ -77,7 +78,7 @@ func (h live) isInTheWay(content *diskFile, from candidate, pid int) bool {
 		return false
 	}
 	// A container's own root goes without being unmounted, unlike that of a chroot.
-	theirs, _ := os.Readlink(procfs.Path(pid, "ns/mnt"))
+	theirs, _ := os.Readlink(procfs.SharedPath(pid, "ns/mnt"))
 	ours, _ := os.Readlink("/proc/self/ns/mnt")
 	return from.root == "" || theirs == ours || mount != mountOf(from.root)
 }
@@ -92,7 +93,7 @@ func lastingMounts() (mounts []uint64) {
 
 func (h live) jitPlace(pid int, started int64) jitPlace {
 	place := jitPlace{pid: procfs.InnerPID(pid), monotonic: true, clockOffset: int64(procfs.MonotonicOffset(pid))}
-	tmp := procfs.Path(pid, "root/tmp")
+	tmp := procfs.SharedPath(pid, "root/tmp")
 	theirs, err := os.Stat(tmp)
 	if ours, _ := os.Stat("/tmp"); err == nil && !os.SameFile(theirs, ours) {
 		place.tmp = tmp
@@ -104,7 +105,7 @@ func (h live) jitPlace(pid int, started int64) jitPlace {
 }
 
 func (live) language(pid int) library.Language {
-	file, err := safefile.Open(procfs.Path(pid, "exe"))
+	file, err := safefile.Open(procfs.SharedPath(pid, "exe"))
 	if err != nil {
 		return ""
 	}
@@ -124,14 +125,14 @@ func (live) executableRanges(pid int) (ranges []library.Range) {
 
 func (live) executable(pid int) (m *perfevent.Mmap, entry uint64, ok bool) {
 	const atEntry = 9 // AT_ENTRY
-	auxv, _ := os.ReadFile(procfs.Path(pid, "auxv"))
+	auxv, _ := os.ReadFile(procfs.SharedPath(pid, "auxv"))
 	for ; len(auxv) >= 16; auxv = auxv[16:] {
 		if binary.NativeEndian.Uint64(auxv) == atEntry {
 			entry = binary.NativeEndian.Uint64(auxv[8:])
 		}
 	}
-	path, _ := os.Readlink(procfs.Path(pid, "exe"))
-	stat, err := os.Stat(procfs.Path(pid, "exe"))
+	path, _ := os.Readlink(procfs.SharedPath(pid, "exe"))
+	stat, err := os.Stat(procfs.SharedPath(pid, "exe"))
 	if err != nil || entry == 0 {
 		return nil, 0, false
 	}
@@ -141,7 +142,7 @@ func (live) executable(pid int) (m *perfevent.Mmap, entry uint64, ok bool) {
 
 // ownVDSO returns a copy of our vdso, which is every 64-bit process's, or nil.
 func ownVDSO() []byte {
-	mappings, _ := procfs.Mappings(os.Getpid())
+	mappings, _ := procfs.OwnMappings()
 	for _, m := range mappings {
 		if m.Path == vdsoName {
 			return readMemory(processMemory(os.Getpid()), m.Start, int(m.End-m.Start))

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
+	"github.com/fxprof/fxprof/internal/perf/procfs"
 )
 
 // Uname returns the release and the machine of the running kernel, as uname prints them.
@@ -57,7 +58,11 @@ func (pid processMemory) ReadAt(p []byte, address int64) (int, error) {
 	}
 	local := []unix.Iovec{{Base: &p[0]}}
 	local[0].SetLen(len(p))
-	n, err := unix.ProcessVMReadv(int(pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(p)}}, 0)
+	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: len(p)}}
+	n, err := unix.ProcessVMReadv(int(pid), local, remote, 0)
+	if err == unix.ESRCH {
+		n, err = unix.ProcessVMReadv(procfs.LivingThread(int(pid)), local, remote, 0)
+	}
 	if err == nil && n < len(p) {
 		err = io.EOF
 	}

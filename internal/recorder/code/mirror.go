@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
-	"slices"
 
 	"github.com/fxprof/fxprof/internal/perf/perfevent"
 	"github.com/fxprof/fxprof/internal/perf/procfs"
@@ -60,9 +58,8 @@ func (m *Mirror) Update() error {
 func (m *Mirror) startProgram(mappings []procfs.Mapping) {
 	m.Close()
 	m.Space, m.mapped, m.program = m.catalog.NewSpace(m.pid, 0), nil, procfs.Mapping{}
-	executable, _ := os.Readlink(procfs.Path(m.pid, "exe"))
-	if i := slices.IndexFunc(mappings, func(mapping procfs.Mapping) bool { return mapping.Path == executable && executable != "" }); i >= 0 {
-		m.program, mappings[0], mappings[i] = mappings[i], mappings[i], mappings[0]
+	if procfs.ExecutableFirst(m.pid, mappings) {
+		m.program = mappings[0]
 	}
 }
 
