@@ -184,6 +184,9 @@ func decodeProtobuf(data []byte) (*otlp.ProfilesData, error) {
 	if err := o.checkLimits(); err != nil {
 		return nil, err
 	}
+	if o.dictionaries > 1 { // The decoder would join them, and give one message the names of another.
+		return nil, errors.New("it has several messages with nothing between them: put each in a file of its own")
+	}
 	message := new(otlp.ProfilesData)
 	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, message); err != nil {
 		return nil, fmt.Errorf("it is corrupt: %w", err)

@@ -123,6 +123,12 @@ func TestAFileAsItMayBeSaved(t *testing.T) {
 	}
 }
 
+func TestMessagesThatRunTogetherAreRefused(t *testing.T) {
+	file := slices.Concat(write(t, recording(3)), encode(t, agentMessage(t)))
+	_, err := otlpconv.Read(bytes.NewReader(file), otlpconv.Options{})
+	testenv.ErrorHas(t, err, "several messages")
+}
+
 func TestACutFileKeepsItsWholeMessages(t *testing.T) {
 	line, message := agent("a", 0, 20), encode(t, agentMessage(t))
 	for _, one := range [][]byte{[]byte(strings.TrimSpace(line)), sized(message)} {

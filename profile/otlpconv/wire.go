@@ -22,6 +22,7 @@ type outline struct {
 
 	entries, numbers int
 	deepest          int
+	dictionaries     int
 }
 
 // strictDepth is that of the messages in which an unknown field shows that this is another format.
@@ -44,6 +45,9 @@ func (o *outline) walk(data []byte, mayBeCut bool, message protoreflect.MessageD
 			return errOtherVersion
 		}
 		o.deepest = max(o.deepest, depth)
+		if depth == 1 && !field.IsList() {
+			o.dictionaries++
+		}
 		size := protowire.ConsumeFieldValue(number, wire, data)
 		isCut := size < 0
 		if isCut {

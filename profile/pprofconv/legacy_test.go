@@ -145,6 +145,26 @@ func TestTextAsItMayBeSaved(t *testing.T) {
 	}
 }
 
+func TestAHeapsTextThatLacksSamplesSaysSo(t *testing.T) {
+	const first, second = "heap profile: 3: 48 [5: 80] @ heap/2\n1: 16 [2: 32] @ 0x401001\n", "2: 32 [3: 48] @ 0x402001\n"
+	read(t, []byte(first+second), pprofconv.Options{})
+	p, err := pprofconv.Read(strings.NewReader(first), pprofconv.Options{})
+	testenv.ErrorHas(t, err, "cut short")
+	testenv.Equal(t, "what is whole", profiletest.Weights(p), map[string]float64{"0x401000": 16})
+
+	_, err = pprofconv.Read(strings.NewReader(first+second+first+second), pprofconv.Options{})
+	testenv.ErrorHas(t, err, "a second profile starts at line 4")
+}
+
+func TestTextThatIsCutWithinANameSaysSo(t *testing.T) {
+	const text = "--- contention:\ncycles/second=1000000000\n5000000 1 @ 0x401001\n#\t0x401000\tmain.wait+0x10\t/src/main.go:7"
+	read(t, []byte(text), pprofconv.Options{})
+	for _, after := range []string{"#", "#\t0x4", "main.wa", "main.go:"} {
+		_, err := pprofconv.Read(strings.NewReader(text[:strings.Index(text, after)+len(after)]), pprofconv.Options{})
+		testenv.ErrorHas(t, err, "cut short")
+	}
+}
+
 func TestTextThatIsCutShortSaysSo(t *testing.T) {
 	for _, after := range []string{"main.go:12\n\n", "2 @ 0x402001 0x4"} {
 		p, err := pprofconv.Read(strings.NewReader(goroutineText[:strings.Index(goroutineText, after)+len(after)]), pprofconv.Options{})

@@ -14,7 +14,14 @@ var (
 	goFrame    = regexp.MustCompile(`^#\s+(0x[0-9a-f]+)\s+(\S.*)\+0x[0-9a-f]+\s+(\S.*):(\d+)$`)
 	goLabel    = regexp.MustCompile(`("(?:[^"\\]|\\.)*"):("(?:[^"\\]|\\.)*")`)
 	sampleLine = regexp.MustCompile(`^-?\d[-\d :\[\]]* @`)
-	totalLine  = regexp.MustCompile(`^\S+ profile: total (\d+)\n`)
+	// A frame without a name has only an address, which is at least as long as this.
+	goFrameStart = regexp.MustCompile(`^#(\s+(0|0x[0-9a-f]{0,4}|0x[0-9a-f]+\s.*))?$`)
+)
+
+// These find a count of goroutines or the like, or of the objects that a heap has ever allocated.
+var (
+	headerCount = regexp.MustCompile(`^\S+ profile: *(?:total |\d+: *\d+ *\[ *)(\d+)`)
+	sampleCount = regexp.MustCompile(`^(?:-?\d+: *-?\d+ *\[ *)?(\d+)(?:: *\d+ *\])? +@`)
 )
 
 const goLabelsPrefix = "# labels: "
@@ -87,15 +94,25 @@ func parseGoLabels(line string) map[string][]string {
 	return labels
 }
 
+// isPartOfGoFrame reports whether a line starts as the comment for a frame does, and breaks off.
+func isPartOfGoFrame(line string) bool {
+	line = strings.TrimSpace(line)
+	return goFrameStart.MatchString(line) && !goFrame.MatchString(line)
+}
+
 // lacksSamples reports whether the samples fall short of the total in the header, where there is one.
-func (f *File) lacksSamples(text string) bool {
-	m := totalLine.FindStringSubmatch(text)
-	if m == nil {
+// It goes by the text, as the parser scales the values of a heap.
+func lacksSamples(text string) bool {
+	total := headerCount.FindStringSubmatch(text)
+	if total == nil {
 		return false
 	}
-	missing, _ := strconv.ParseInt(m[1], 10, 64)
-	for _, s := range f.Sample {
-		missing -= s.Value[0]
+	missing, _ := strconv.ParseInt(total[1], 10, 64)
+	for line := range strings.Lines(text) {
+		if m := sampleCount.FindStringSubmatch(line); m != nil {
+			count, _ := strconv.ParseInt(m[1], 10, 64)
+			missing -= count
+		}
 	}
 	return missing > 0
 }

@@ -78,7 +78,11 @@ func parseText(data []byte, cut bool) (*File, error) {
 	}
 	var clean []byte
 	var lastLine int
-	err := textLimits.Scan(bytes.NewReader(data), func(_ int, line string) error {
+	err := textLimits.Scan(bytes.NewReader(data), func(number int, line string) error {
+		// The parser would take a heap's second header for a sample.
+		if len(clean) > 0 && textHeader.MatchString(line) && !strings.HasPrefix(line, "--- Thread") {
+			return fmt.Errorf("a second profile starts at line %d: put each in a file of its own", number)
+		}
 		if len(clean) > 0 || !strings.HasPrefix(line, "#") {
 			lastLine = len(clean)
 			clean = append(append(clean, line...), '\n')
@@ -92,7 +96,7 @@ func parseText(data []byte, cut bool) (*File, error) {
 	endsInALine := !bytes.HasSuffix(bytes.TrimRight(data, "\x00"), []byte("\n"))
 	// Go follows each sample with its names, so a sample that comes last may have lost a part of its stack.
 	lacksNames := bytes.Contains(clean, []byte("\n#")) && sampleLine.Match(clean[lastLine:])
-	if endsInALine && lastLine > 0 && (cut || err != nil || lacksNames) {
+	if endsInALine && lastLine > 0 && (cut || err != nil || lacksNames || isPartOfGoFrame(string(clean[lastLine:]))) {
 		cut, clean = true, clean[:lastLine]
 		f, err = decodeLegacy(clean)
 	}
@@ -101,7 +105,7 @@ func parseText(data []byte, cut bool) (*File, error) {
 	}
 	text := string(clean)
 	f.addGoComments(text)
-	if cut || f.lacksSamples(text) {
+	if cut || lacksSamples(text) {
 		return f, fmt.Errorf("%w, so its last samples may be missing", errCutShort)
 	}
 	return f, nil
