@@ -156,7 +156,8 @@ func (s *splitter) split(proc *Process) {
 			}
 			previous = to
 		}
-		th.samples, th.spans, th.spanExtent, th.gaps = sampleColumns{}, nil, span{}, nil
+		th.samples, th.gaps = sampleColumns{}, nil
+		th.spans, th.spanExtent, th.spanBlocks = nil, span{}, nil
 	}
 	for _, l := range order {
 		l.placePending()

@@ -14,8 +14,8 @@ import (
 // continues one of p that has the same [Process.ID]. If neither has one, it continues
 // one that has the same pid and name and no label of another value, unless one of the two
 // ended before the other was last seen. Threads are joined in the same way, and counters
-// by their [CounterInfo]. Different sample types are never joined. Anything else gets a
-// track of its own, without mappings.
+// by their [CounterInfo]. Different sample types are never joined, and nor are threads whose
+// spans would hide each other. Anything else gets a track of its own, without mappings.
 //
 // Weights that count samples are scaled to the [Period] of those that p has, with a note, so
 // that a second weighs the same in each piece. Levels from [Counter.AddLevel] stay what they were. Time between the ranges
@@ -111,8 +111,11 @@ func (m *merger) mergeThreads(to, from *Process) {
 		if th.SampleCount() > 0 {
 			c = m.conversion(c.sampleType)
 		}
+		clashes := m.clashesWith(th)
 		find := func(agrees func(*Thread) bool) (*Thread, bool) {
-			return to.threadIndex.find(th.trackKey(), m.lifetime(th.life), m.time(th.lastSeen()), func(have *Thread) bool { return !claimed[have] && agrees(have) })
+			return to.threadIndex.find(th.trackKey(), m.lifetime(th.life), m.time(th.lastSeen()), func(have *Thread) bool {
+				return !claimed[have] && agrees(have) && !clashes(have)
+			})
 		}
 		into, continues := find(func(have *Thread) bool { return have.SampleType() == c.sampleType })
 		if !continues {

@@ -118,6 +118,33 @@ func TestCutByProcessAndThread(t *testing.T) {
 	profiletest.JSON(t, byThread)
 }
 
+func TestMergeHidesNoSpan(t *testing.T) {
+	run := func(stack string, offset time.Duration) *profile.Profile {
+		f := newFixture()
+		for i := range time.Duration(600) {
+			f.th.AddSpan(offset+i*10*ms, offset+i*10*ms+4*ms, f.stack(stack))
+		}
+		return f.Profile
+	}
+	for name, c := range map[string]struct {
+		other  *profile.Profile
+		want   weights
+		tracks int
+	}{
+		"the same":         {run("a", 0), weights{"a": 4800}, 2},
+		"at the start":     {run("b", -5989*ms), weights{"a": 2400, "b": 2400}, 2},
+		"at the end":       {run("b", 5993*ms), weights{"a": 2400, "b": 2400}, 2},
+		"in turns":         {run("b", 4*ms), weights{"a": 2400, "b": 2400}, 1},
+		"before a caller":  {run("a;b", -ms), weights{"a": 2400, "a;b": 2400}, 2},
+		"called by a span": {run("a;b", 0), weights{"a;b": 2400}, 1},
+	} {
+		p := run("a", 0)
+		p.Merge(c.other)
+		testenv.Equal(t, name, profiletest.Weights(p), c.want)
+		testenv.Equal(t, name, len(profiletest.Threads(p)), c.tracks)
+	}
+}
+
 func TestSavedSpansAreCutLikeNewOnes(t *testing.T) {
 	f := newFixture()
 	f.th.AddSpan(0, 100*ms, f.stack("a"))

@@ -59,6 +59,9 @@ func (th *Thread) addSpan(s stackSpan) {
 
 // flatSpans returns, in order, each stretch of time in which one span is innermost.
 func (th *Thread) flatSpans() (flat []stackSpan) {
+	if th.spanBlocks != nil {
+		th.spanBlocks = nil // Sorting outdates them.
+	}
 	// Outer spans first. A callee's node is always above its caller's.
 	slices.SortStableFunc(th.spans, func(a, b stackSpan) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), cmp.Compare(a.node, b.node))

@@ -20,6 +20,7 @@ type Thread struct {
 	samples    sampleColumns
 	spans      []stackSpan
 	spanExtent span
+	spanBlocks []span // the extents of the spans in their present order, as far as a Merge has needed them
 	gaps       []time.Duration
 	markers    markerColumns
 }
