@@ -32,6 +32,18 @@ func sourceLine(f profile.FrameInfo) string {
 	return fmt.Sprint(f.Module, " ", f.Function, " ", filepath.Base(f.File), ":", f.Line)
 }
 
+func TestALongRecordingGivesEachAdviceOnce(t *testing.T) {
+	t.Parallel()
+	program, dir := compile(t, "split"), t.TempDir()
+	testenv.Run(t, "strip", program)
+	const script = `cd "$0"; "$1" 300 & "$2" --perf-prof -e 'for (let i = 0, s = 0; i < 3e8; i++) s += i % 7'; wait`
+	r := command(t, sampler, "record", "--every", "100ms", "-o", filepath.Join(dir, "{n}.json"), "sh", "-c", script, dir, program, testenv.Tool(t, "node"))
+	said := r.expect(0).stderr.String()
+	if strings.Count(said, " split (") != 1 || strings.Count(said, "the JIT code of") > 1 {
+		t.Errorf("it said:\n%s", said)
+	}
+}
+
 func TestSymbolDirAndWhatIsSaidWithoutIt(t *testing.T) {
 	t.Parallel()
 	program, dir := compile(t, "stacks", "-g"), t.TempDir()

@@ -34,9 +34,7 @@ func (f *recordFlags) summarize(path string, s *record.Snapshot) {
 	}
 	f.advise("losses", f.adviceOnLosses(stats))
 	f.advise("cut stacks", f.adviceOnCutStacks(stats))
-	if names := strings.Join(unnamedModules(p, part), ", "); names != "" {
-		f.advise(names, "no symbols for "+names+": install debug packages or give --symbol-dir; --verbose lists the files tried")
-	}
+	f.adviseOnSymbols(unnamedShares(p, part))
 	if f.Every == 0 {
 		sayf("saved %s; to view it, run 'sampler load' on it, or drop it on https://profiler.firefox.com", path)
 	}
@@ -107,9 +105,8 @@ func (f *recordFlags) adviceOnCutStacks(stats record.Stats) string {
 	return fmt.Sprintf("%.0f%% of the stacks lack their root, which shows as [truncated]: %s", 100*float64(stats.CutStacks)/float64(stats.Stacks), cure)
 }
 
-// unnamedModules lists the libraries in which at least 2% of the samples ended
-// at an address without a name, with their shares.
-func unnamedModules(p *profile.Profile, part *report.Part) (names []string) {
+// unnamedShares returns, for each library, the percentage of the samples that ended there without a name.
+func unnamedShares(p *profile.Profile, part *report.Part) map[string]float64 {
 	// No debug package can help code that has no id, such as a JIT compiler's.
 	identified := map[string]bool{}
 	for _, info := range p.Libraries() {
@@ -121,11 +118,22 @@ func unnamedModules(p *profile.Profile, part *report.Part) (names []string) {
 			shares[f.Module] += part.Percent(f.Self)
 		}
 	}
+	return shares
+}
+
+// adviseOnSymbols speaks of each library only once.
+func (f *recordFlags) adviseOnSymbols(shares map[string]float64) {
+	const leastPercent = 2
+	var names []string
 	hottestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) }
 	for _, module := range slices.SortedFunc(maps.Keys(shares), hottestFirst) {
-		if shares[module] >= 2 {
+		topic := "symbols for " + module
+		if shares[module] >= leastPercent && !slices.Contains(f.advised, topic) {
+			f.advised = append(f.advised, topic)
 			names = append(names, fmt.Sprintf("%s (%.0f%%)", module, shares[module]))
 		}
 	}
-	return names
+	if len(names) > 0 {
+		sayf("no symbols for %s: install debug packages or give --symbol-dir; --verbose lists the files tried", strings.Join(names, ", "))
+	}
 }

@@ -3,7 +3,6 @@ package code
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"regexp"
 	"strconv"
@@ -132,11 +131,18 @@ func (c *Catalog) adviseOnJIT(lookups []*lookup, unnamed map[*lookup]int, sample
 		if l.kind != JIT || counts[why] < max(samples/50, 5) {
 			continue
 		}
-		err := errors.New(cmp.Or(why.advice, "have its runtime write a jitdump or /tmp/perf-PID.map"))
-		if why.listed {
-			err = fmt.Errorf("its list lacks code that is in %d%% of the samples; a runtime may not write all of it until it ends", 100*counts[why]/samples)
-		}
-		c.warn(UnnamedJIT, cmp.Or(why.name, "a process"), err)
+		c.warn(UnnamedJIT, cmp.Or(why.name, "a process"), errors.New(why.cure(why.listed)))
 		delete(counts, why)
 	}
+}
+
+// cure has no figures, so that each save of a long recording gives the same warning, which is told once.
+func (p program) cure(listed bool) string {
+	switch {
+	case !listed:
+		return cmp.Or(p.advice, "have its runtime write a jitdump or /tmp/perf-PID.map")
+	case p.advice == nodeAdvice:
+		return "its list is incomplete; Node holds back the end of a jitdump while it runs, but writes the list of --perf-basic-prof at once"
+	}
+	return "its list is incomplete; a runtime may not write all of it until it ends"
 }

@@ -30,7 +30,7 @@ func (w Warning) Error() string {
 	case UnusedBOLTOriginal:
 		return fmt.Sprintf("the binary from before BOLT was not used: %v", w.Err)
 	case UnnamedJIT:
-		return fmt.Sprintf("the JIT code of %s has no names: %v", w.Library, w.Err)
+		return fmt.Sprintf("the JIT code of %s lacks names: %v", w.Library, w.Err)
 	}
 	return fmt.Sprintf("names are missing in %s: %v", w.Library, w.Err)
 }
