@@ -95,7 +95,10 @@ func ThreadName(pid, tid int) string {
 
 // CommandLine returns the arguments of a process, or none if it has ended.
 func CommandLine(pid int) []string {
-	text, _ := os.ReadFile(SharedPath(pid, "cmdline"))
+	text, err := os.ReadFile(Path(pid, "cmdline"))
+	if err == nil && len(text) == 0 {
+		text, _ = os.ReadFile(SharedPath(pid, "cmdline"))
+	}
 	// A process that has given itself a title pads it with zeros.
 	arguments := strings.TrimRight(string(text), "\x00")
 	if arguments == "" {
