@@ -100,7 +100,8 @@ func (st *stacks) byProvenChain(in *segment, proc *process, s *perfevent.Sample)
 	if known.lacks == leafsCaller && hasCaller {
 		st.key = append(append(st.key[:0], s.Chain...), caller)
 		known = in.chains.get(proc, st.key, besideCopyWithCaller, func() knownChain {
-			if found := unwound(); provesCaller() {
+			found := unwound()
+			if provesCaller() {
 				return knownChain{foundStack: found}
 			}
 			return knownChain{lacks: wholeCopy}

@@ -87,7 +87,8 @@ func (tl *timeline) addUnsampled(th *thread, t time.Duration) {
 	if !timer.isPartial || th.process.pid == idlePID {
 		return
 	}
-	if cpu := th.clock.takeUnsampled(t, timer.interval); cpu > 0 {
+	cpu := th.clock.takeUnsampled(t, timer.interval)
+	if cpu > 0 {
 		tl.addCPU(th, th.clock.since, cpu)
 	}
 }

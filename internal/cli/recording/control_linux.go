@@ -126,7 +126,8 @@ func (c *controller) save() {
 
 func (c *controller) resume() {
 	c.delayed = nil
-	if section := c.recording.Resume(); section > 0 {
+	section := c.recording.Resume()
+	if section > 0 {
 		c.startTimers()
 		c.Say("sampling section %d", section)
 	}

@@ -33,7 +33,8 @@ func (f *Function) read(offset, size int64) []byte {
 		return nil
 	}
 	data := make([]byte, size)
-	if n, _ := f.reader.file.ReadAt(data, offset); n < len(data) {
+	n, _ := f.reader.file.ReadAt(data, offset)
+	if n < len(data) {
 		return nil
 	}
 	return data

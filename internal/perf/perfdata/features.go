@@ -80,7 +80,8 @@ func (f *File) setFeature(feature uint64, data []byte) {
 		for _, e := range f.Events[:min(uint64(n), uint64(len(f.Events)))] {
 			s.Bytes(attrSize)
 			ids := uint64(s.U32())
-			if name := text(); name != "" {
+			name := text()
+			if name != "" {
 				e.Name = name
 			}
 			s.Bytes(8 * ids)
@@ -89,7 +90,8 @@ func (f *File) setFeature(feature uint64, data []byte) {
 		f.inDirectory = true
 	case featureClock:
 		s.U64() // the version and the clock's id
-		if wall, clock := s.U64(), s.U64(); !s.Short {
+		wall, clock := s.U64(), s.U64()
+		if !s.Short {
 			f.ClockZero = time.Unix(0, int64(wall-clock))
 		}
 	}

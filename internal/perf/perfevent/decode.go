@@ -168,11 +168,13 @@ func (d *Decoder) DecodeAs(record []byte, event *Event, stamp Stamp) error {
 		}
 	case recordLost:
 		f.U64() // the event's id
-		if count := f.U64(); !f.Short {
+		count := f.U64()
+		if !f.Short {
 			d.lose(&Lost{Time: origin.Time, Count: count})
 		}
 	case recordLostSamples:
-		if count := f.U64(); misc&miscFiltered == 0 {
+		count := f.U64()
+		if misc&miscFiltered == 0 {
 			d.Dropped += count
 		}
 	case recordThrottle:
@@ -204,7 +206,8 @@ func decodeMmap(f *bytescan.Scanner, kind uint32, misc uint16, time int64) *Mmap
 	m := &Mmap{Origin: Origin{readID(f), readID(f), time}, Start: f.U64(), Kernel: misc&miscMode == modeKernel}
 	m.End, m.Offset = m.Start+f.U64(), f.U64()
 	if kind == recordMmap2 {
-		if file := f.Bytes(24); file != nil && misc&miscMmapBuildID != 0 {
+		file := f.Bytes(24)
+		if file != nil && misc&miscMmapBuildID != 0 {
 			m.BuildID = file[4:][:min(file[0], maxBuildID)]
 		} else if file != nil {
 			m.Inode, m.Generation = le.Uint64(file[8:]), le.Uint32(file[16:])

@@ -45,7 +45,8 @@ func (s *Sample) decode(f *bytescan.Scanner, misc uint16, wantedRegisters uint64
 	abi := optional(sampleRegsUser)
 	s.setRegisters(f, abi, wantedRegisters)
 	s.Stack = nil
-	if room := f.Bytes(optional(sampleStackUser)); len(room) > 0 {
+	room := f.Bytes(optional(sampleStackUser))
+	if len(room) > 0 {
 		s.Stack = room[:min(f.U64(), uint64(len(room)))]
 	}
 	s.Foreign = misc&miscMode > modeUser

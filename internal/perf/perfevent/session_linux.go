@@ -147,7 +147,8 @@ func (s *Session) Stop() error {
 	var lost uint64
 	for _, fd := range s.fds {
 		var valueAndLost [16]byte
-		if n, _ := unix.Read(fd, valueAndLost[:]); n == len(valueAndLost) {
+		n, _ := unix.Read(fd, valueAndLost[:])
+		if n == len(valueAndLost) {
 			lost += le.Uint64(valueAndLost[8:])
 		}
 	}

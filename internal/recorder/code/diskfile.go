@@ -44,7 +44,8 @@ func (d *diskFile) spareDescriptor() {
 // copyAndClose changes nothing if it cannot read the whole of this version.
 func (d *diskFile) copyAndClose() {
 	data := make([]byte, d.opened.Size())
-	if _, err := d.file.ReadAt(data, 0); err == nil && d.isCurrent() {
+	_, err := d.file.ReadAt(data, 0)
+	if err == nil && d.isCurrent() {
 		d.file.Close()
 		d.file, d.copied = nil, data
 	}

@@ -40,7 +40,8 @@ func (c *Catalog) findFile(m *perfevent.Mmap, path string) *file {
 	}
 	f := c.files[id]
 	if f == nil || host.filesChange() && path != vdsoName && (f.binary == nil || !f.content.isCurrent()) {
-		if opened := c.openFile(m, id); f == nil || f.binary != nil || opened.binary != nil {
+		opened := c.openFile(m, id)
+		if f == nil || f.binary != nil || opened.binary != nil {
 			f = opened
 			c.files[id] = f
 			c.sweeper.open = append(c.sweeper.open, f)

@@ -157,7 +157,8 @@ func readMemory(memory io.ReaderAt, address uint64, size int) []byte {
 		return nil
 	}
 	data := make([]byte, size)
-	if n, _ := memory.ReadAt(data, int64(address)); n < size {
+	n, _ := memory.ReadAt(data, int64(address))
+	if n < size {
 		return nil
 	}
 	return data

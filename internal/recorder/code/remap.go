@@ -56,7 +56,8 @@ func (s *Space) findExecutable() {
 	if !ok || s.started != 0 {
 		return
 	}
-	if f := s.catalog.findFile(m, m.Path); f.binary != nil {
+	f := s.catalog.findFile(m, m.Path)
+	if f.binary != nil {
 		file := f.binary.ELF()
 		s.setExecutable(placement{file: f, base: entry - (file.Entry - file.Base)}.wholeCode())
 	}

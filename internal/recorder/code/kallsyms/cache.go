@@ -48,9 +48,10 @@ func cachePath(id library.CodeID) string {
 
 // writeCache ignores errors, which only make the next run slower.
 func writeCache(path string, table *symtab.SymbolTable) {
-	if path == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
+	if path == "" {
 		return
 	}
+	os.MkdirAll(filepath.Dir(path), 0o700)
 	safefile.Replace(path, func(w io.Writer) error {
 		_, err := w.Write(encode(table))
 		return err

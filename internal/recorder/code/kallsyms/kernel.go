@@ -137,7 +137,8 @@ func (k *Kernel) idsFromNotes(path string) (library.DebugID, library.CodeID) {
 // told of it, and otherwise nil.
 func (k *Kernel) Image() *Part {
 	k.readCache.Do(func() {
-		if table := readCache(k.cachePath); table != nil {
+		table := readCache(k.cachePath)
+		if table != nil {
 			k.setImage(table, table.end())
 		}
 	})

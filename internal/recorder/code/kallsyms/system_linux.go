@@ -35,11 +35,13 @@ func bpfFunctionSizes() map[uint64]uint32 {
 	sizes := map[uint64]uint32{}
 	for id := uint32(0); ; {
 		next := programID{id: id}
-		if _, ok := bpf(unix.BPF_PROG_GET_NEXT_ID, &next); !ok {
+		_, ok := bpf(unix.BPF_PROG_GET_NEXT_ID, &next)
+		if !ok {
 			return sizes
 		}
 		id = next.next
-		if fd, ok := bpf(unix.BPF_PROG_GET_FD_BY_ID, &programID{id: id}); ok {
+		fd, ok := bpf(unix.BPF_PROG_GET_FD_BY_ID, &programID{id: id})
+		if ok {
 			addFunctionSizes(fd, sizes)
 			unix.Close(fd)
 		}
@@ -73,7 +75,8 @@ func addFunctionSizes(fd int, sizes map[uint64]uint32) {
 	defer pinner.Unpin()
 	answer.nrJitedKsyms, answer.jitedKsyms = maxFunctions, addressOf(&answer.addresses)
 	answer.nrJitedFuncLens, answer.jitedFuncLens = maxFunctions, addressOf(&answer.sizes)
-	if _, ok := bpf(unix.BPF_OBJ_GET_INFO_BY_FD, &infoRequest{uint32(fd), uint32(unsafe.Sizeof(programInfo{})), addressOf(answer)}); ok {
+	_, ok := bpf(unix.BPF_OBJ_GET_INFO_BY_FD, &infoRequest{uint32(fd), uint32(unsafe.Sizeof(programInfo{})), addressOf(answer)})
+	if ok {
 		for i := range min(answer.nrJitedKsyms, maxFunctions) {
 			sizes[answer.addresses[i]] = answer.sizes[i]
 		}
