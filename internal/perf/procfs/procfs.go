@@ -9,17 +9,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 )
 
 // ErrForeign says that /proc does not know processes by the ids that we do.
 var ErrForeign = errors.New("/proc is missing, or is that of another pid namespace: mount one for ours, as `unshare --mount-proc` does")
 
 // IsForeign reports whether [ErrForeign] holds. No process is then found.
-var IsForeign = sync.OnceValue(func() bool {
-	self, _ := os.Readlink("/proc/self")
-	return self != strconv.Itoa(os.Getpid())
-})
+func IsForeign() bool {
+	if !isOurs.Load() {
+		self, _ := os.Readlink("/proc/self")
+		isOurs.Store(self == strconv.Itoa(os.Getpid()))
+	}
+	return !isOurs.Load()
+}
+
+// isOurs spares asking again. The opposite is not remembered, as a container's init may yet mount its /proc.
+var isOurs atomic.Bool
 
 // Path returns the path of one of a process's files.
 func Path(pid int, name string) string {
