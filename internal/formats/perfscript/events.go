@@ -116,9 +116,22 @@ func (e *event) sampleType(isAlone bool) (profile.SampleType, profile.Period) {
 	return profile.SampleType{Name: counted.Name, Unit: "samples"}, profile.Period{Amount: int64(min(e.period, math.MaxInt64)), Type: counted}
 }
 
-// addTracks makes a clock the main event, or else the first.
+// rank is higher for an event that says more of where the time went.
+func (e *event) rank() int {
+	switch {
+	case e.isClock():
+		return 2
+	case tracepoint.MatchString(e.name):
+		return 0
+	}
+	return 1
+}
+
+// addTracks makes the busiest event of the highest rank the main one. The text does not say which perf was given first.
 func (im *importer) addTracks() {
-	main := im.order[max(slices.IndexFunc(im.order, (*event).isClock), 0)]
+	main := slices.MaxFunc(im.order, func(a, b *event) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.samples, b.samples))
+	})
 	for _, e := range im.order {
 		sampleType, period := e.sampleType(len(im.order) == 1)
 		if period.Amount != 0 {
