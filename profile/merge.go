@@ -8,7 +8,8 @@ import (
 
 // Merge adds everything in other to p and leaves other as it is. If both have
 // an [Options.Start], other's times are moved onto p's clock. p keeps its Options,
-// except that an empty p takes those about time that it has not been given.
+// except that an empty p takes those about time that it has not been given, and one
+// without a time axis takes the Start of the first that has one.
 //
 // The pieces of a long recording join up again, in any order. A process of other
 // continues one of p that has the same [Process.ID]. If neither has one, it continues

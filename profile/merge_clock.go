@@ -19,6 +19,7 @@ func (m *merger) mergeClocks() {
 		for _, proc := range p.processes {
 			proc.untimed = true
 		}
+		p.options.Start = other.options.Start // No time of p's counts from its own.
 		p.options.NoTimeAxis, p.options.Duration, p.recorded, p.sections = false, 0, span{}, nil
 		empty = true
 	}

@@ -37,6 +37,9 @@ func TestSeveralInputsAreMerged(t *testing.T) {
 	testenv.Equal(t, "--counts 1", convertedToFolded(t, second, "--counts", "1").expect(0).stdout.String(), "main;a 4 8\nmain;c 16 32\n")
 	testenv.Equal(t, "before", convertedToFolded(t, second, "--sample-type", "before").expect(0).stdout.String(), "main;a 4\nmain;c 16\n")
 
+	timed := profiletest.Save(t, []byte("app 7 1.000000:     250000 cpu-clock:\n\t          401000 main+0x1 (/bin/app)\n\n"))
+	convert(t, first, timed).expect(0, "some inputs have no times")
+
 	convert(t, first, "missing").expect(1, "missing")
 	convert(t, "-", "-").expect(2, "only one of the profiles can be standard input")
 }

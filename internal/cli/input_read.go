@@ -11,7 +11,8 @@ import (
 // load returns the inputs merged, named and filtered.
 func (in *inputFlags) load(paths ...string) (*profile.Profile, error) {
 	var merged *profile.Profile
-	allAreNamed := true
+	var clocks clocks
+	allAreNamed, someAreUntimed := true, false
 	for _, path := range paths {
 		file, err := openInput(path, in.timeout)
 		if err != nil {
@@ -23,11 +24,16 @@ func (in *inputFlags) load(paths ...string) (*profile.Profile, error) {
 			return nil, err
 		}
 		allAreNamed = allAreNamed && file.isNamed()
+		someAreUntimed = someAreUntimed || p.Options().NoTimeAxis
 		if merged == nil {
 			merged = p
 		} else {
+			clocks.align(merged, p)
 			merged.Merge(p)
 		}
+	}
+	if someAreUntimed {
+		in.sayUntimed(merged, inputNames(paths))
 	}
 	if !allAreNamed {
 		in.symbols.addNames(merged)
@@ -48,11 +54,19 @@ func (in *inputFlags) read(file *openedInput) (*profile.Profile, error) {
 	if p == nil { // Otherwise a note tells of any error.
 		return nil, fmt.Errorf("%s: %w", file.name, withConversionAdvice(err))
 	}
-	if o := p.Options(); o.NoTimeAxis && in.timeline {
-		in.sayOnce(fmt.Sprintf("there are no times in %s, so the timeline means nothing: use the call tree and the flame graph", cmp.Or(o.ImportedFrom, file.name)))
-	}
 	in.sayNotes(p)
 	return p, nil
+}
+
+// sayUntimed is for a profile of which some or all has no times.
+func (in *inputFlags) sayUntimed(p *profile.Profile, name string) {
+	switch o := p.Options(); {
+	case !in.timeline:
+	case o.NoTimeAxis:
+		sayf("there are no times in %s, so the timeline means nothing: use the call tree and the flame graph", cmp.Or(o.ImportedFrom, name))
+	default:
+		say("some inputs have no times, so where their samples lie on the timeline means nothing")
+	}
 }
 
 func (in *inputFlags) sayNotes(p *profile.Profile) {

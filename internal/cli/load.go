@@ -84,6 +84,9 @@ func serveWhole(in *inputFlags, path string, options viewer.Options) (*viewer.Se
 	}
 	// The viewer asks the server for the names of a profile that says SymbolicateLater.
 	o := p.Options()
+	if o.NoTimeAxis {
+		in.sayUntimed(p, file.name)
+	}
 	isFirefoxs := o.Product == "Firefox" && o.ImportedFrom == ""
 	asItIs := file.isProcessed() && (isFirefoxs || opensOnGoroutines(p) || opensOnAll(p))
 	leaveNames := asItIs && (isFirefoxs || o.SymbolicateLater) && !in.symbols.given()
