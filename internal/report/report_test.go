@@ -225,8 +225,9 @@ func TestWaitsCountAsTheProgramsFunctionAndTheReason(t *testing.T) {
 		add("main@bank;transfer@bank;read@libc.so.6"+kernel, 25, waiting("blocked", "pipe")...).
 		add("[truncated];nanosleep@libc.so.6"+kernel, 15, waiting("blocked", "sleep")...).
 		add("main@bank;add@bank"+kernel, 6, waiting("preempted", "preempted")...).
-		add("main@bank;add@bank", 4, waiting("ok", "the program's own label")...)
-	want := []string{"transfer [lock] 50 50%", "transfer [pipe] 25 25%", "nanosleep [sleep] 15 15%", "add [preempted] 6 6%", "add 4 4%"}
+		add("main@bank;add@bank", 3, waiting("ok", "the program's own label")...).
+		add("blocked", 1, waiting("blocked", "unknown")...)
+	want := []string{"transfer [lock] 50 50%", "transfer [pipe] 25 25%", "nanosleep [sleep] 15 15%", "add [preempted] 6 6%", "add 3 3%", "(no stack) [unknown] 1 1%"}
 	testenv.Equal(t, "flat", flat(report.New(s.Profile, report.Options{})), want)
 	testenv.Equal(t, "at depth 1", flat(report.New(s.Profile, report.Options{Depth: 1})), want)
 }

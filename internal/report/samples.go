@@ -70,7 +70,7 @@ func readLabels(p *profile.Profile, set profile.LabelSet) labelFacts {
 			reason = label.Text
 		}
 	}
-	if state == "blocked" || state == "preempted" {
+	if isWaiting(state) {
 		facts.waitReason = reason
 	}
 	return facts

@@ -15,12 +15,14 @@ import (
 // kernel's scheduler, so it is named for the program's function that asked for it.
 func waitFunction(tree *calltree.Tree, node int, reason string) calltree.Function {
 	waiter := programsFunction(tree, node)
-	if waiter.Name == reason { // which is all that a wait with an unknown stack has
+	if waiter.Module == "" && isWaiting(waiter.Name) { // its state is all that a wait with an unknown stack has
 		waiter.Name = noStack
 	}
 	waiter.Name += " [" + reason + "]"
 	return waiter
 }
+
+func isWaiting(state string) bool { return state == "blocked" || state == "preempted" }
 
 const noStack = "(no stack)"
 
