@@ -95,6 +95,7 @@ func TestSourceShowsForEverydayGoWork(t *testing.T) {
 			load := command(t, sampler, "load", out, "--no-open", "--include", "work.Hot", "--symbol-dir", filepath.Dir(out)).inEverydayModule()
 			shown := load.annotated("work.Hot", "crc32.Update")
 			shows(t, shown, hotLine, standardLibrary)
+			testenv.Equal(t, "missing source", strings.Contains(load.stderr.String(), "no source for _"), false)
 			if name == "go test -cpuprofile" {
 				shows(t, shown, "<hash/crc32.update>")
 			}
