@@ -64,7 +64,7 @@ func (p *Profile) Cut(s Selection) *Profile {
 		switch {
 		case s.Process != nil && !s.Process(proc):
 		case byTime && proc.untimed:
-			c.to.AddNote(Note{"Time range", fmt.Sprintf("%q is left out of this range of time, as its samples have no times", proc.name)})
+			c.to.AddNote(Note{"Time range", fmt.Sprintf("what has no times in %q is left out of this range of time", proc.name)})
 		default:
 			c.cutProcess(proc)
 		}

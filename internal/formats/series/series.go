@@ -68,10 +68,13 @@ type collector struct {
 // Of returns the sample types, of which there is at least one, with the main one first, and the threads that have any value.
 func Of(p *profile.Profile) ([]profile.SampleType, []*Thread) {
 	c := &collector{columns: map[profile.SampleType]int{}, processes: map[string]*Process{}, threads: map[threadKey]*Thread{}}
+	groups := p.SampleGroups()
+	if len(groups) > 0 {
+		c.column(groups[0].SampleType) // the main one, unless a filter has left it no samples
+	}
 	for _, t := range p.SampleTypes() {
 		c.column(t)
 	}
-	groups := p.SampleGroups()
 	hasCPU := map[*Thread]profile.SampleType{} // and from which tracks
 	for _, g := range groups {
 		for _, th := range g.Threads {
