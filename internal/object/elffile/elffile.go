@@ -38,7 +38,9 @@ func New(r io.ReaderAt) (f *File, err error) {
 	defer Recover(&err)
 	headers, err := elf.NewFile(r)
 	if err != nil {
-		return nil, err
+		// From Go 1.27 on, debug/elf does not wrap the error of its first read.
+		_, firstRead := r.ReadAt(make([]byte, elf.EI_NIDENT), 0)
+		return nil, cmp.Or(firstRead, err)
 	}
 	f = &File{File: headers, raw: r}
 	f.buildID = sync.OnceValue(f.readBuildID)
