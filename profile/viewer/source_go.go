@@ -94,8 +94,9 @@ func (d goDirs) locateWork(name string) (place, bool) {
 	return place{}, false
 }
 
-// linesFitGo reports whether each line lies in the function that the profile has for it.
-// That shows another version of a file, whatever its time.
+// linesFitGo reports whether the lines lie in the functions that the profile has for them.
+// That shows another version of a file, whatever its time. One in ten may be astray, as the
+// compiler gives a few instructions the line of an inlined call but the name of its caller.
 func linesFitGo(text string, functions map[int]string) bool {
 	positions := token.NewFileSet()
 	file, err := parser.ParseFile(positions, "", text, parser.SkipObjectResolution)
@@ -103,17 +104,15 @@ func linesFitGo(text string, functions map[int]string) bool {
 		return true // it may be of a later Go than we know
 	}
 	lineOf := func(pos token.Pos) int { return positions.PositionFor(pos, false).Line }
+	misfits := 0
 	for line, function := range functions {
 		i := slices.IndexFunc(file.Decls, func(d ast.Decl) bool { return lineOf(d.Pos()) <= line && line <= lineOf(d.End()) })
-		switch {
-		case line <= 1: // unknown, or made up by the compiler
-		case i < 0:
-			return false
-		case !isNameFor(function, file.Decls[i], text):
-			return false
+		isKnown := line > 1 // the compiler makes up line 1
+		if isKnown && (i < 0 || !isNameFor(function, file.Decls[i], text)) {
+			misfits++
 		}
 	}
-	return true
+	return misfits <= len(functions)/10
 }
 
 // isNameFor accepts the names of a function's closures and instances too, and any
