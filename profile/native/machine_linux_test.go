@@ -110,6 +110,18 @@ func TestAProcessIsFollowedThroughItsLife(t *testing.T) {
 	testenv.Equal(t, "stacks", names(t, &m, p), []string{"main", "alpha", "omega", "main", "main"})
 }
 
+func TestCodeThatIsLoadedJustAfterAttachingIsKnown(t *testing.T) {
+	t.Parallel()
+	var m native.Machine
+	defer m.Close()
+	plugin := compilePlugin(t, "alpha")
+	c, p := attach(t, &m, compileObey(t)), newProfile()
+	testenv.Must(t, c.Refresh())
+	c.tell("load " + plugin)
+	c.sample(p)
+	testenv.Equal(t, "stacks", names(t, &m, p), []string{"alpha"})
+}
+
 func TestNamesComeFromInsideAContainer(t *testing.T) {
 	t.Parallel()
 	if exec.Command(testenv.Tool(t, "unshare"), "-m", "true").Run() != nil {

@@ -13,14 +13,19 @@ import (
 	"github.com/fxprof/fxprof/profile"
 )
 
-// Unwind reads the mappings again when they are this old, and sooner if a stack leads nowhere.
-const refreshEvery, soonestRefresh = 100 * time.Millisecond, 5 * time.Millisecond
+const (
+	// refreshEvery is the age at which Unwind reads the mappings again.
+	refreshEvery = 100 * time.Millisecond
+	// restAfterVain is how long a stack that leads nowhere is no reason to read them, once that has not helped.
+	restAfterVain = 5 * time.Millisecond
+)
 
 // A Process is the code of a running process.
 type Process struct {
 	machine   *Machine // nil once it is closed
 	mirror    *code.Mirror
 	refreshed time.Time
+	inVain    time.Time // when a refresh last failed to mend a stack
 
 	stack  code.Stack
 	frames []frame.Frame
@@ -91,9 +96,12 @@ func (proc *Process) Unwind(p *profile.Profile, s Sample) []frame.Frame {
 	}
 	state := s.state()
 	proc.mirror.Walk(&proc.stack, code.Now(), &state, s.Kernel)
-	if proc.stack.End == unwind.Lost && time.Since(proc.refreshed) >= soonestRefresh {
+	if proc.stack.End == unwind.Lost && time.Since(proc.inVain) >= restAfterVain {
 		proc.Refresh()
 		proc.mirror.Walk(&proc.stack, code.Now(), &state, s.Kernel)
+		if proc.stack.End == unwind.Lost {
+			proc.inVain = proc.refreshed
+		}
 	}
 	proc.machine.switchTo(p)
 	proc.frames = proc.machine.frames.Append(proc.frames[:0], &proc.stack)
