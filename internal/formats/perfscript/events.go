@@ -23,6 +23,9 @@ type event struct {
 	uneven  bool   // some other has another
 }
 
+// maxStrayShare is how much of a timer's time may lie in periods beyond its usual one.
+const maxStrayShare = 0.05
+
 // A thread that is renamed, as by an exec, goes on in a new track.
 type trackKey struct {
 	proc *profile.Process
@@ -82,6 +85,28 @@ func (e *event) addPeriod(period uint64) {
 	e.uneven = e.uneven || period != e.period
 }
 
+// overlookStrayPeriods keeps a timer a timer although the kernel has given a rare sample of it
+// a longer period. Its perf.data counts each sample as 1, and the text must have the same unit.
+func (e *event) overlookStrayPeriods() {
+	if !e.isClock() || !e.uneven {
+		return
+	}
+	periods := make([]uint64, 0, e.samples)
+	for _, t := range e.order {
+		for _, s := range t.samples {
+			periods = append(periods, s.period)
+		}
+	}
+	slices.Sort(periods)
+	usual, stray := periods[len(periods)/2], 0.0
+	for _, period := range periods {
+		stray += math.Abs(float64(period) - float64(usual))
+	}
+	if periods[0] == usual && stray <= maxStrayShare*float64(usual)*float64(len(periods)) {
+		e.period, e.uneven = usual, false
+	}
+}
+
 func (e *event) isClock() bool { return clockEvent.MatchString(e.name) }
 
 // interval is the CPU time of each sample, or 0 if they have none in common.
@@ -133,6 +158,7 @@ func (im *importer) addTracks() {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.samples, b.samples))
 	})
 	for _, e := range im.order {
+		e.overlookStrayPeriods()
 		sampleType, period := e.sampleType(len(im.order) == 1)
 		if period.Amount != 0 {
 			im.p.SetPeriod(sampleType, period)

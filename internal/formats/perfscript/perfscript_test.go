@@ -82,6 +82,26 @@ func TestEventsStayApartAndWeighTheirPeriods(t *testing.T) {
 	testenv.Equal(t, "totals", got, map[string]float64{"cycles": 130, "page-faults": 1})
 }
 
+func TestAStrayPeriodLeavesAClockItsUnit(t *testing.T) {
+	for _, c := range []struct {
+		odd   int // of 100 samples
+		unit  string
+		total float64
+	}{{1, "count", 100}, {40, "nanoseconds", 180}} {
+		var text strings.Builder
+		for i := range 100 {
+			period := time.Millisecond
+			if i < c.odd {
+				period *= 3
+			}
+			fmt.Fprintf(&text, "app 7 1.%03d000: %d cpu-clock:%s", i, period, work)
+		}
+		p := mustRead(t, text.String())
+		testenv.Equal(t, "unit", p.SampleGroups()[0].Unit, c.unit)
+		testenv.Equal(t, "weights", profiletest.Weights(p), map[string]float64{"main;work": c.total})
+	}
+}
+
 func TestASleepIsAGap(t *testing.T) {
 	p := mustRead(t, "app 7 1.000000: 1000000 cpu-clock:"+work+"app 7 1.001000: 1000000 cpu-clock:"+work+"app 7 3.000000: 1000000 cpu-clock:"+work)
 	testenv.Equal(t, "gaps", slices.Collect(profiletest.Threads(p)[0].Gaps()), []time.Duration{1002 * time.Millisecond})
