@@ -24,6 +24,10 @@ func workTotals(p *profile.Profile, group profile.SampleGroup, inlined bool) map
 					names = append(names, f.Function)
 				}
 			}
+			// perf's unwinder does not get from clone3 back to main, as glibc has no rules there. Ours does.
+			if inlined && !slices.Contains(names, "heavy") && !slices.Contains(names, "touch") && !slices.Contains(names, "worker") {
+				names = names[:1]
+			}
 			for _, name := range []string{"", "main", "worker", "heavy", "touch", "outer", "inner"} {
 				sum := totals[name]
 				if name == names[len(names)-1] && name != "" {
@@ -51,7 +55,7 @@ func TestPerfScriptEqualsItsPerfData(t *testing.T) {
 			"-F comm,tid,ip,sym", "-F time,ip,sym", "-F ip,sym,dso", "--show-mmap-events --show-task-events",
 		}},
 		"--all-user":                  {false, []string{"", "-F +pid", "-F comm,ip,sym", "-F ip,sym,dso", "-F comm,tid,period,event,ip,sym,dso"}},
-		"--call-graph dwarf,2048":     {true, []string{"--inline", "--inline -F +srcline"}},
+		"--call-graph dwarf,8192":     {true, []string{"--inline", "--inline -F +srcline"}},
 		"-g -e page-faults/period=7/": {false, []string{""}},
 		"-g -d -e page-faults":        {false, []string{"", "-F +pid,+addr", "-F -time"}},
 	} {
