@@ -56,7 +56,7 @@ func (keys *fingerprintKeys) fingerprint(words []uint64, version, group uint64) 
 	shape := group<<16 | uint64(len(words))
 	first := uint128{}.plusProduct(version+keys.header[0], shape+keys.header[1])
 	second := uint128{}.plusProduct(version+keys.header[2], shape+keys.header[3])
-	pairs := unsafe.Slice((*[2]uint64)(unsafe.Pointer(unsafe.SliceData(words))), len(words)/2) // which needs no bounds checks
+	pairs := pairsOf(words)
 	wordKeys := keys.pairs[:len(pairs)]
 	for i := range pairs {
 		k, pair := &wordKeys[i], &pairs[i]
@@ -68,6 +68,14 @@ func (keys *fingerprintKeys) fingerprint(words []uint64, version, group uint64) 
 		first, second = first.plusProduct(last+k[0], k[1]), second.plusProduct(last+k[2], k[3])
 	}
 	return fingerprint{first.topOfProduct(keys.multipliers[0]), second.topOfProduct(keys.multipliers[1]) >> (64 - secondHalfBits)}
+}
+
+// pairsOf leaves out an odd last word. A loop over the result needs no bounds checks.
+func pairsOf(words []uint64) [][2]uint64 {
+	if len(words) < 2 {
+		return nil // A pointer to a pair would reach past the words.
+	}
+	return unsafe.Slice((*[2]uint64)(words), len(words)/2)
 }
 
 func (sum uint128) plusProduct(a, b uint64) uint128 {
