@@ -69,7 +69,13 @@ func TestADeadlockKeepsItsStacksThroughALoss(t *testing.T) {
 	time.Sleep(300 * time.Millisecond)
 	p := r.interrupt().expect(0, "could not keep up").profile()
 	_, end := p.TimeRange()
-	atLeast(t, profiletest.Weights(p), ";left_then_right;", 0.9*4000*end.Seconds())
+	attached := end // which a busy machine can delay
+	for th := range p.Threads() {
+		for s := range th.Samples() {
+			attached = min(attached, s.Time)
+		}
+	}
+	atLeast(t, profiletest.Weights(p), ";left_then_right;", 0.95*4000*max(end-attached, 600*time.Millisecond).Seconds())
 }
 
 func TestTheHolderOfALockIsNamed(t *testing.T) {

@@ -157,7 +157,8 @@ func (b *Builder) Lost(l *perfevent.Lost) {
 		return
 	}
 	// The loss was noticed at the latest Tick, so up to the one before, each wait was where we saw it begin.
-	b.timeline.catchUp(b.census.tickBefore)
+	// Losses come in runs, and a wait that an earlier one has left without a stack may yet get it back.
+	b.timeline.catchUpExcept(b.census.tickBefore, (*thread).lacksWaitStack)
 	for _, th := range b.tasks.byTID {
 		th.doubt()
 	}

@@ -66,7 +66,7 @@ func (b *Builder) Waiting(w Waiter) {
 // as after a loss. [Builder.Waiting] can tell that again.
 func (b *Builder) Stackless() (all []perfevent.Origin) {
 	for th := range b.tasks.threads() {
-		if w := &th.wait; th.clock.state == blocked && len(w.stack.Places) == 0 && w.seen == 0 {
+		if th.lacksWaitStack() {
 			all = append(all, perfevent.Origin{PID: th.process.pid, TID: th.tid})
 		}
 	}

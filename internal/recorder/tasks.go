@@ -68,6 +68,10 @@ func (th *thread) doubt() {
 	}
 }
 
+func (th *thread) lacksWaitStack() bool {
+	return th.clock.state == blocked && len(th.wait.stack.Places) == 0 && th.wait.seen == 0
+}
+
 func (th *thread) rename(name string) {
 	th.name = name
 	if th.tid == th.process.pid {

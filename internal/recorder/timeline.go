@@ -165,9 +165,15 @@ func (tl *timeline) account(th *thread, t time.Duration) {
 
 // catchUp is account for all threads.
 func (tl *timeline) catchUp(t time.Duration) {
+	tl.catchUpExcept(t, func(*thread) bool { return false })
+}
+
+func (tl *timeline) catchUpExcept(t time.Duration, isLeftOut func(*thread) bool) {
 	if timer := tl.measures.timer; tl.wall || timer != nil && timer.isPartial {
 		for th := range tl.tasks.threads() {
-			tl.account(th, t)
+			if !isLeftOut(th) {
+				tl.account(th, t)
+			}
 		}
 	}
 }

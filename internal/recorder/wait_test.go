@@ -104,6 +104,18 @@ func TestAWaitLosesItsStackOnlyAroundALoss(t *testing.T) {
 	})
 }
 
+func TestAWaitGetsItsStackBackAfterARunOfLosses(t *testing.T) {
+	s := newScriptOf(t, Options{Events: []*perfevent.Event{clockEvent}, GOARCH: "amd64", Switches: true, Preferences: Preferences{Wall: true}})
+	s.block(1, 0xa)
+	s.Tick(s.after(50 * ms).now)
+	for range 3 {
+		s.Tick(s.after(10 * ms).now)
+		s.Lost(&perfevent.Lost{Time: s.now, Count: 1})
+	}
+	s.Waiting(Waiter{Origin: s.by(1), Kernel: []string{"futex_wait"}})
+	testenv.Equal(t, "totals", totals(s.finish(t)), map[string]total{napping: {50, 0}, "futex_wait reason=lock state=blocked": {30, 0}})
+}
+
 func TestReasons(t *testing.T) {
 	for stack, want := range map[string]reason{
 		"__x64_sys_futex do_futex futex_wait __futex_wait futex_do_wait schedule": forLock,

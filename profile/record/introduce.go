@@ -55,7 +55,7 @@ func (f *follower) introduceStranger(pid int, since int64) {
 // They began to wait before we came, or while records were being lost.
 func (r *Recording) explainWaits() error {
 	f, began := r.follower, perfevent.Now()
-	if !f.wall || !f.unexplained || began < f.nextLook {
+	if !f.wall || !f.unexplained {
 		return nil
 	}
 	f.unexplained = false
@@ -65,7 +65,7 @@ func (r *Recording) explainWaits() error {
 			return err
 		}
 	}
-	// If we cannot keep up, this must not take more than a tenth of our time.
+	// If we cannot keep up, the drain must not spend more than a tenth of its time here.
 	now := perfevent.Now()
 	f.nextLook = now + max(10*(now-began), int64(100*time.Millisecond))
 	return nil

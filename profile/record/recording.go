@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -43,7 +44,9 @@ func (r *Recording) drain() {
 		if r.follower.rootsHaveEnded() {
 			r.markDone()
 		}
-		r.failOn(r.explainWaits())
+		if now >= r.follower.nextLook {
+			r.failOn(r.explainWaits())
+		}
 	}
 	for r.control(tick) {
 		if heardNews { // a storm of them must not wake us for each
@@ -142,7 +145,8 @@ func (r *Recording) stop() {
 	r.mu.Lock()
 	end := perfevent.Now()
 	if r.sampling {
-		r.err = r.session.Stop()
+		// The kernel may tell of a loss only now.
+		r.err = cmp.Or(r.session.Stop(), r.explainWaits())
 	}
 	r.sampling = false
 	last := r.follower.Finish(end)
