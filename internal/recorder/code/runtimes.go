@@ -18,6 +18,9 @@ import (
 func jitFunction(name string) *function {
 	name = strings.ToValidUTF8(strings.Clone(name), "\uFFFD")
 	f := &function{frame: profile.FrameInfo{Function: symtab.Demangle(name), Symbol: symtab.Symbol{Name: name}}}
+	if !strings.Contains(name, ":") { // Each runtime's pattern has one.
+		return f
+	}
 	if parts := v8Name().FindStringSubmatch(name); parts != nil {
 		f.describeV8(parts[1], parts[2])
 	} else if parts := dotnetName().FindStringSubmatch(name); parts != nil {
