@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,13 +32,23 @@ func objdump(t *testing.T, path string) (code []byte, lines []line) {
 	return code, lines
 }
 
-// spellings are the parts in which two names of one instruction differ.
-var spellings = regexp.MustCompile(`^((cs|data16|notrack|repz|repnz|rep|bnd) )+|abs\b`)
-var conditions = regexp.MustCompile(`^(j|set|cmov|vpcmp|movs|stos|scas|cmps|lods)\w*`)
+// Two names of one instruction may differ in their prefixes, and in how a family spells its conditions and sizes.
+var (
+	prefixes = []string{"cs", "data16", "notrack", "repz", "repnz", "rep", "bnd"}
+	families = []string{"j", "set", "cmov", "vpcmp", "movs", "stos", "scas", "cmps", "lods"}
+)
 
 func mnemonic(text string) string {
-	name := strings.Fields(spellings.ReplaceAllString(strings.Replace(text, "xchg   ax,ax", "nop", 1), ""))[0]
-	return conditions.ReplaceAllString(name, "$1")
+	words := strings.Fields(strings.Replace(text, "xchg   ax,ax", "nop", 1))
+	for len(words) > 1 && slices.Contains(prefixes, words[0]) {
+		words = words[1:]
+	}
+	for _, family := range families {
+		if strings.HasPrefix(words[0], family) {
+			return family
+		}
+	}
+	return strings.TrimSuffix(words[0], "abs")
 }
 
 // compare decodes all of a file's code in one run, so that one wrong length would spoil what follows.

@@ -20,7 +20,7 @@ func (bits x86) decode(code []byte, address uint64) (decoded Instruction) {
 	if length > 0 {
 		code = code[:length]
 	}
-	if name, ok := landingPads[string(code)]; ok {
+	if name, ok := landingPads[string(code[:length])]; ok {
 		return Instruction{Text: name, Length: length}
 	}
 	decoded = unknown(code[:max(length, 1)])
