@@ -102,8 +102,9 @@ func TestATimeline(t *testing.T) {
 	}
 	testenv.Equal(t, "log", markers["status"].Label, "<ok>")
 	compute := markers["compute"]
+	viewersZero, _ := p.TimeRange()
 	for s := range profiletest.Threads(p)[own].Samples() {
-		if ms := s.Time.Seconds() * 1e3; strings.Contains(profiletest.Folded(p, s.Stack), spin) && (ms < compute.Start || ms > compute.Start+compute.Duration) {
+		if ms := (s.Time - viewersZero).Seconds() * 1e3; strings.Contains(profiletest.Folded(p, s.Stack), spin) && (ms < compute.Start || ms > compute.Start+compute.Duration) {
 			t.Errorf("a sample at %v is outside its region %+v", s.Time, compute)
 		}
 	}
