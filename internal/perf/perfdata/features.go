@@ -3,6 +3,7 @@ package perfdata
 import (
 	"bytes"
 	"io"
+	"math/bits"
 	"strings"
 	"time"
 
@@ -52,6 +53,23 @@ func (f *File) readFeatures(r io.ReaderAt, present, offset uint64) {
 		}
 		f.cutInFeatures = f.cutInFeatures || err == ErrCutShort
 	}
+}
+
+// isFollowedByAnother reports whether a second perf.data comes after the last feature.
+// present has a bit for each entry of the table at offset.
+func isFollowedByAnother(r io.ReaderAt, present []byte, offset uint64) bool {
+	var count uint64
+	for _, b := range present {
+		count += uint64(bits.OnesCount8(b))
+	}
+	table, _ := extent{offset, count * extentSize}.read(r)
+	end := offset
+	for s := (bytescan.Scanner{Rest: table}); len(s.Rest) >= extentSize; {
+		feature := nextExtent(&s)
+		end = max(end, feature.offset+feature.size)
+	}
+	next, _ := extent{end, uint64(len(magic))}.read(r)
+	return Is(next)
 }
 
 func (f *File) setFeature(feature uint64, data []byte) {

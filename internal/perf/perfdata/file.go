@@ -48,6 +48,8 @@ type File struct {
 	traces  int
 	records *splitter
 	size    int64 // that the records should have, or 0 if it is not known
+
+	followed bool // by another recording in the same file
 }
 
 // ErrCutShort means that the input ended early.
@@ -100,6 +102,7 @@ func Open(r io.ReaderAt) (*File, error) {
 		data.size = math.MaxInt64 / 2
 	} else {
 		f.readFeatures(r, le.Uint64(h.Rest), data.offset+data.size)
+		f.followed = isFollowedByAnother(r, h.Rest, data.offset+data.size)
 	}
 	if f.inDirectory {
 		return nil, errors.New("it is part of a directory, which is not read: record without --threads")

@@ -95,12 +95,13 @@ type Omissions struct {
 	Strays    uint64 // samples whose ids are those of no event
 	Deferred  uint64 // samples whose user stacks are in later records
 	Traces    int    // pieces of a hardware trace
+	Joined    bool   // another recording follows in the same file
 }
 
 // Omissions is for after Replay.
 func (f *File) Omissions() Omissions {
 	d := &f.decoder
-	return Omissions{Lost: max(d.Lost, d.Dropped), Throttled: d.Throttled, Strays: d.Strays, Deferred: d.Deferred, Traces: f.traces}
+	return Omissions{Lost: max(d.Lost, d.Dropped), Throttled: d.Throttled, Strays: d.Strays, Deferred: d.Deferred, Traces: f.traces, Joined: f.followed}
 }
 
 // A replay is also the io.Reader of the compressed data. That is one zstd stream

@@ -54,8 +54,12 @@ func Read(in io.Reader) (*File, error) {
 		return nil, err
 	}
 	// A compressed file has its checksum after the data.
-	if _, err := io.CopyN(io.Discard, in, 1<<20); err != nil && err != io.EOF {
+	rest, err := io.ReadAll(io.LimitReader(in, 1<<20))
+	if err != nil {
 		return nil, err
+	}
+	if bytes.HasPrefix(bytes.TrimLeft(rest, "\x00"), []byte(Magic)) {
+		return nil, errors.New("several JSLB files have been joined into one: give each as an input of its own")
 	}
 	return f, nil
 }
