@@ -87,4 +87,10 @@ func TestJavaWithoutFramePointers(t *testing.T) {
 	output := filepath.Join(t.TempDir(), "java.json")
 	command(t, sampler, "convert", data, "-o", output).expect(0)
 	nearlyAll(t, profiletest.Weights(profiletest.ReadFile(t, output)), `Calls\.leaf`, right+`|^\[truncated\];long Calls\.leaf|\[missing callers\];(Interpreter;)*long Calls\.leaf`)
+
+	// Bare chains do not even show where the gaps are.
+	for flag, isDoubtful := range map[string]bool{"-XX:-PreserveFramePointer": true, "-XX:+PreserveFramePointer": false} {
+		said := convert(t, testenv.PerfRecord(t, "java", flag, "-version")).expect(0).stderr.String()
+		testenv.Equal(t, "a doubt with "+flag, strings.Contains(said, "Java's stacks skip callers"), isDoubtful)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +45,16 @@ func Convert(f *perfdata.File, written time.Time, preferences Preferences, warn 
 	for _, n := range notesOn(f) {
 		result.Profile.AddNote(n)
 	}
+	if r.sawJava && mayLackJavasCallers(f) {
+		result.Profile.AddNote(profile.Note{Topic: "Java's callers", Text: "Java's stacks skip callers without a mark, unless it ran with -XX:+PreserveFramePointer"})
+	}
 	return result, err
+}
+
+// mayLackJavasCallers is a guess, as a chain that skips compiled methods looks like one that has none.
+func mayLackJavasCallers(f *perfdata.File) bool {
+	keepsThem := func(argument string) bool { return strings.Contains(argument, "-XX:+PreserveFramePointer") }
+	return slices.ContainsFunc(f.Events, (*perfevent.Event).HasOnlyChains) && !slices.ContainsFunc(f.CommandLine, keepsThem)
 }
 
 // notesOn says what the profile of a file lacks.
@@ -75,6 +85,12 @@ func notesOn(f *perfdata.File) (notes []profile.Note) {
 type replay struct {
 	*Builder
 	wholeUntil time.Duration // the time of the last sample before records may be missing
+	sawJava    bool
+}
+
+func (r *replay) Mmap(m *perfevent.Mmap) {
+	r.sawJava = r.sawJava || path.Base(m.Path) == "libjvm.so"
+	r.Builder.Mmap(m)
 }
 
 func (r *replay) Incomplete() { r.tasks.mayMissExecs, r.wholeUntil = true, r.timeline.latest }

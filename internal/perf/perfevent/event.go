@@ -149,6 +149,11 @@ func (e *Event) HasTimes() bool { return e.fields&sampleTime != 0 }
 // HasStacks reports whether samples say more than the instruction pointer.
 func (e *Event) HasStacks() bool { return e.fields&(sampleCallchain|sampleStackUser) != 0 }
 
+// HasOnlyChains reports whether the stacks of its samples are those of frame pointers, with no copy to check them by.
+func (e *Event) HasOnlyChains() bool {
+	return e.fields&(sampleCallchain|sampleStackUser) == sampleCallchain
+}
+
 // HasPeriods reports whether it is known how many events each sample stands for.
 func (e *Event) HasPeriods() bool {
 	return e.fields&samplePeriod != 0 || e.flags&attrFreq == 0 || e.readsCounts()
