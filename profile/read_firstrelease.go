@@ -56,6 +56,18 @@ func (p *Profile) loadFirstReleaseFacts() {
 	if p.hasFirstReleaseSections() {
 		p.loadFirstSections()
 	}
+	if p.hasFirstReleaseWaits() {
+		p.SetPeriod(sampleCounts, Period{int64(p.options.Interval), SampleType{"wall", nanoseconds}})
+	}
+}
+
+// hasFirstReleaseWaits knows a recording of wall time by its categories, as nothing else said so.
+func (p *Profile) hasFirstReleaseWaits() bool {
+	has := func(name string, color Color) bool {
+		return slices.Contains(p.categories.infos.Rows, CategoryInfo{Name: name, Color: color})
+	}
+	isRecording := p.options.ImportedFrom == "" && strings.HasPrefix(p.options.OS, "Linux")
+	return isRecording && (has("Blocked", LightBlue) || has("Preempted", Purple))
 }
 
 func (p *Profile) loadFirstPprofHeader(info Info) {

@@ -83,9 +83,12 @@ func TestFilesOfTheFirstReleaseKeepTheirMeaning(t *testing.T) {
 		return want
 	}
 
-	for _, flags := range []string{"--rate 2000", "--wall"} {
+	for flags, time := range map[string]string{"--rate 2000": "cpu", "--wall": "wall"} {
 		t.Run(flags, func(t *testing.T) {
-			same(t, command(t, first, slices.Concat([]string{"record"}, strings.Fields(flags), []string{program, "50"})...).expect(0).output())
+			r := command(t, first, slices.Concat([]string{"record"}, strings.Fields(flags), []string{"sh", "-c", `"$0" 50; true`, program})...).expect(0)
+			same(t, r.output())
+			p := r.profile()
+			testenv.Equal(t, "the time that a sample stands for", p.Period(p.SampleTypes()[0]).Type.Name, time)
 		})
 	}
 	t.Run("sections", func(t *testing.T) {
