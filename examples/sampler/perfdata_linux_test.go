@@ -33,7 +33,8 @@ func perfReport(t *testing.T, data string, piped bool) (tables []map[string]perf
 				n, _ := strconv.ParseFloat(row[i], 64)
 				return n
 			}
-			table[row[4]] = perfCount{number(1), number(2), number(3)}
+			before := table[row[4]] // Two libraries may have a function of one name.
+			table[row[4]] = perfCount{before.percentWithCallees + number(1), before.samples + number(2), before.events + number(3)}
 		}
 		tables = append(tables, table)
 	}
