@@ -126,9 +126,10 @@ func tryGate(t *testing.T, recipe string) {
 	testenv.Must(t, err)
 }
 
-// A cgroup is recorded only on a machine that the test has to itself.
+// A cgroup is recorded only on a machine that the test has to itself. Its steady
+// clock gives the service its share of the second, however busy the host is.
 func tryContainer(t *testing.T, recipe string) {
-	m := guest.Machine{Programs: []string{
+	m := guest.Machine{SteadyClock: true, Programs: []string{
 		guest.Sampler(t), guest.Compile(t, "service", "-O2", "-pthread", "testdata/service.c"), guest.Compile(t, "split", "-O2", "testdata/split.c"),
 	}}
 	out := m.Run(t, `set -e
