@@ -50,7 +50,9 @@ func sourcesOf(p *profile.Profile, all libraries, dirs []string) (*sources, erro
 	}
 	for f := range p.Frames() {
 		for _, info := range p.DescribeFrame(f) {
-			if file := s.note(p, info.File, info, builds[info.Library]); file != nil {
+			file := s.note(p, info.File, info, builds[info.Library])
+			startsElsewhere := info.StartFile != "" && info.StartFile != info.File // so the file does not declare it
+			if file != nil && !startsElsewhere {
 				file.functions[info.Line] = info.Function
 			}
 			s.note(p, info.StartFile, info, builds[info.Library])
