@@ -15,6 +15,7 @@ import (
 // The unwinder and each save use the same tables.
 func TestABinarysTablesAreReadOnce(t *testing.T) {
 	t.Parallel()
+	testenv.Tool(t, "gcc")
 	program := testenv.BuildGo(t, "program", []string{"CGO_ENABLED=1"}, "./testdata/cgoloop")
 	calls := filepath.Join(t.TempDir(), "calls")
 	r := record(t, "--every", "200ms", "-o", "{n}.json", program)

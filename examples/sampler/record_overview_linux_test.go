@@ -60,12 +60,12 @@ func overviewOf(t *testing.T, path string) overview {
 	return o
 }
 
-const parallelBuild = `echo 'int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }' >f.c; seq 30 | xargs -P 4 -I N gcc -O2 -c f.c -o N.o`
+const parallelBuild = `echo 'int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }' >f.c; seq 30 | xargs -P 4 -I {} "$0" -O2 -c f.c -o {}.o`
 
 func TestARecordingOpensOnTheWholeProgram(t *testing.T) {
 	t.Parallel()
 	for name, program := range map[string]func(*testing.T) []string{
-		"a parallel build":     func(t *testing.T) []string { return []string{"sh", "-c", parallelBuild} },
+		"a parallel build":     func(t *testing.T) []string { return []string{"sh", "-c", parallelBuild, testenv.Tool(t, "gcc")} },
 		"a threaded C program": func(t *testing.T) []string { return []string{compile(t, "trouble"), "delegate"} },
 		"a Go program":         func(t *testing.T) []string { return []string{testenv.BuildGo(t, "workers", nil, "./testdata/workers")} },
 	} {

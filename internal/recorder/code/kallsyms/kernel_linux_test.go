@@ -81,7 +81,7 @@ func TestHiddenAddressesAreNotTakenFromTheCache(t *testing.T) {
 
 func TestAnotherUsersCacheIsLeftAlone(t *testing.T) {
 	dir := t.TempDir()
-	if os.Chown(dir, 65534, -1) != nil {
+	if os.Chown(dir, os.Geteuid()+1, -1) != nil {
 		testenv.Missing(t, "permission to give a directory away")
 	}
 	t.Setenv("XDG_CACHE_HOME", filepath.Join(dir, ".cache"))
