@@ -3,7 +3,6 @@ package perfdata
 import (
 	"bytes"
 	"io"
-	"math/bits"
 	"strings"
 	"time"
 
@@ -35,41 +34,33 @@ const (
 	featureClock       = 29
 )
 
-// readFeatures takes what is there: a file that is cut short has lost them.
-func (f *File) readFeatures(r io.ReaderAt, present, offset uint64) {
-	for feature := range uint64(featureClock + 1) {
-		if present>>feature&1 == 0 {
+// readFeatures takes what is there: a file that is cut short has lost them. present has a
+// bit for each entry of the table at offset. It returns where the last feature ends.
+func (f *File) readFeatures(r io.ReaderAt, present []byte, offset uint64) (end uint64) {
+	end = offset
+	for feature := range 8 * uint64(len(present)) {
+		if present[feature/8]>>(feature%8)&1 == 0 {
 			continue
 		}
+		isKnown := feature <= featureClock
 		entry, _ := extent{offset, extentSize}.read(r)
 		offset += extentSize
 		if len(entry) < extentSize {
-			f.cutInFeatures = true
-			return
+			f.cutInFeatures = f.cutInFeatures || isKnown
+			break
 		}
-		data, err := nextExtent(&bytescan.Scanner{Rest: entry}).read(r)
+		place := nextExtent(&bytescan.Scanner{Rest: entry})
+		end = max(end, place.offset+place.size)
+		if !isKnown {
+			continue
+		}
+		data, err := place.read(r)
 		if err == nil {
 			f.setFeature(feature, data)
 		}
 		f.cutInFeatures = f.cutInFeatures || err == ErrCutShort
 	}
-}
-
-// isFollowedByAnother reports whether a second perf.data comes after the last feature.
-// present has a bit for each entry of the table at offset.
-func isFollowedByAnother(r io.ReaderAt, present []byte, offset uint64) bool {
-	var count uint64
-	for _, b := range present {
-		count += uint64(bits.OnesCount8(b))
-	}
-	table, _ := extent{offset, count * extentSize}.read(r)
-	end := offset
-	for s := (bytescan.Scanner{Rest: table}); len(s.Rest) >= extentSize; {
-		feature := nextExtent(&s)
-		end = max(end, feature.offset+feature.size)
-	}
-	next, _ := extent{end, uint64(len(magic))}.read(r)
-	return Is(next)
+	return end
 }
 
 func (f *File) setFeature(feature uint64, data []byte) {

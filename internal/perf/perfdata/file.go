@@ -101,8 +101,9 @@ func Open(r io.ReaderAt) (*File, error) {
 	if f.size == 0 {
 		data.size = math.MaxInt64 / 2
 	} else {
-		f.readFeatures(r, le.Uint64(h.Rest), data.offset+data.size)
-		f.followed = isFollowedByAnother(r, h.Rest, data.offset+data.size)
+		end := f.readFeatures(r, h.Rest, data.offset+data.size)
+		next, _ := extent{end, uint64(len(magic))}.read(r)
+		f.followed = Is(next)
 	}
 	if f.inDirectory {
 		return nil, errors.New("it is part of a directory, which is not read: record without --threads")
