@@ -18,9 +18,10 @@ type event struct {
 	tracks map[trackKey]*track
 	order  []*track // by first sample
 
-	samples int
-	period  uint64 // of the first sample
-	uneven  bool   // some other has another
+	samples    int
+	period     uint64  // the shortest
+	withPeriod int     // how many samples have that one
+	periodSum  float64 // of all the samples
 }
 
 // maxStrayShare is how much of a timer's time may lie in periods beyond its usual one.
@@ -78,52 +79,41 @@ func (e *event) trackOf(proc *profile.Process, h *header) *track {
 }
 
 func (e *event) addPeriod(period uint64) {
-	if e.samples == 0 {
-		e.period = period
+	if e.samples == 0 || period < e.period {
+		e.period, e.withPeriod = period, 0
+	}
+	if period == e.period {
+		e.withPeriod++
 	}
 	e.samples++
-	e.uneven = e.uneven || period != e.period
+	e.periodSum += float64(period)
 }
 
-// overlookStrayPeriods keeps a timer a timer although the kernel has given a rare sample of it
-// a longer period. Its perf.data counts each sample as 1, and the text must have the same unit.
-func (e *event) overlookStrayPeriods() {
-	if !e.isClock() || !e.uneven {
-		return
-	}
-	periods := make([]uint64, 0, e.samples)
-	for _, t := range e.order {
-		for _, s := range t.samples {
-			periods = append(periods, s.period)
-		}
-	}
-	slices.Sort(periods)
-	usual, stray := periods[len(periods)/2], 0.0
-	for _, period := range periods {
-		stray += math.Abs(float64(period) - float64(usual))
-	}
-	if periods[0] == usual && stray <= maxStrayShare*float64(usual)*float64(len(periods)) {
-		e.period, e.uneven = usual, false
-	}
+// isUneven reports whether the samples have no period in common. The kernel gives a rare sample
+// of a timer a longer one. Its perf.data counts each sample as 1, and the text must have the same unit.
+func (e *event) isUneven() bool {
+	evenSum := float64(e.period) * float64(e.samples)
+	isTimer := e.isClock() && 2*e.withPeriod > e.samples && e.periodSum-evenSum <= maxStrayShare*evenSum
+	return e.withPeriod < e.samples && !isTimer
 }
 
 func (e *event) isClock() bool { return clockEvent.MatchString(e.name) }
 
 // interval is the CPU time of each sample, or 0 if they have none in common.
 func (e *event) interval() time.Duration {
-	if e.isClock() && !e.uneven && e.period < uint64(time.Hour) {
+	if e.isClock() && !e.isUneven() && e.period < uint64(time.Hour) {
 		return time.Duration(e.period)
 	}
 	return 0
 }
 
 func (e *event) needsPeriods() bool {
-	return e.period == 0 && !e.uneven && !e.isClock() && !tracepoint.MatchString(e.name)
+	return e.period == 0 && !e.isUneven() && !e.isClock() && !tracepoint.MatchString(e.name)
 }
 
 // weighsPeriods reports whether a sample weighs the occurrences or the time that it stands for, and not 1.
 func (e *event) weighsPeriods() bool {
-	return e.uneven || e.period != 0 && e.name != "" && !e.isClock()
+	return e.isUneven() || e.period != 0 && e.name != "" && !e.isClock()
 }
 
 // sampleType is the one that the event has when its perf.data is read.
@@ -158,7 +148,6 @@ func (im *importer) addTracks() {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.samples, b.samples))
 	})
 	for _, e := range im.order {
-		e.overlookStrayPeriods()
 		sampleType, period := e.sampleType(len(im.order) == 1)
 		if period.Amount != 0 {
 			im.p.SetPeriod(sampleType, period)
@@ -192,13 +181,13 @@ func (im *importer) addTrack(t *track, e *event, sampleType profile.SampleType, 
 	if isMain {
 		cpu = e.interval()
 	}
-	perWeight := sampleType.PerWeight()
+	perWeight, weighsPeriods, step := sampleType.PerWeight(), e.weighsPeriods(), cmp.Or(e.interval(), time.Millisecond)
 	for i, s := range t.samples {
 		if im.options.NoTimeAxis {
-			s.time = time.Duration(i) * cmp.Or(e.interval(), time.Millisecond)
+			s.time = time.Duration(i) * step
 		}
 		weight := 1.0
-		if e.weighsPeriods() {
+		if weighsPeriods {
 			weight = float64(s.period) / perWeight
 		}
 		th.AddWeightedSample(s.time, s.stack, cpu, weight)
