@@ -48,7 +48,7 @@ func (r *Recording) Rotate() *Snapshot {
 
 // take returns nil if the sampling is over.
 func (r *Recording) take(how func(*recorder.Builder, int64) *recorder.Snapshot) (s *Snapshot) {
-	r.control(func(int64) { r.failOn(r.explainWaits()) })
+	r.control(func(int64) { r.failOn(r.explainWaits()) }) // It reads on, so the snapshot needs a later time.
 	r.control(func(now int64) { s = r.queue(how(r.follower.Builder, now)) })
 	return s
 }
