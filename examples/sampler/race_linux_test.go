@@ -16,18 +16,18 @@ func TestTheCommandHasNoRace(t *testing.T) {
 	record(t) // It skips without the permission.
 	watched := testenv.BuildGo(t, "sampler", []string{"CGO_ENABLED=1"}, "-race", ".")
 	program, dir := compile(t, "split", "-g"), testenv.Dir(t)
-	in := func(args ...string) *run {
+	in := func(t *testing.T, args ...string) *run {
 		r := command(t, watched, args...)
 		r.Dir = dir
 		return r
 	}
 
 	t.Run("stretches for files and a collector", func(t *testing.T) {
-		in("record", "--wall", "--every", "50ms", "-o", "piece-{n}.json.gz", "--otlp", startCollector(t).url,
+		in(t, "record", "--wall", "--every", "50ms", "-o", "piece-{n}.json.gz", "--otlp", startCollector(t).url,
 			"sh", "-c", `for i in 1 2 3 4; do "$0" 100; done`, program).expect(0)
 	})
 	t.Run("signals", func(t *testing.T) {
-		r := in("record", "--last", "200ms", "-o", "last-{n}.jslb", "sh", "-c", `echo ready; exec "$0" 100000`, program).start()
+		r := in(t, "record", "--last", "200ms", "-o", "last-{n}.jslb", "sh", "-c", `echo ready; exec "$0" 100000`, program).start()
 		r.await(&r.stdout, "ready")
 		for _, step := range []struct {
 			signal syscall.Signal
@@ -42,10 +42,10 @@ func TestTheCommandHasNoRace(t *testing.T) {
 	t.Run("conversions and reports", func(t *testing.T) {
 		pieces, err := filepath.Glob(filepath.Join(dir, "piece-*"))
 		testenv.Must(t, err)
-		in(append([]string{"convert", "-o", "all.json.gz"}, pieces...)...).expect(0)
-		in("convert", testenv.PerfRecord(t, program, "100"), "-o", "perf.jslb.gz").expect(0)
+		in(t, append([]string{"convert", "-o", "all.json.gz"}, pieces...)...).expect(0)
+		in(t, "convert", testenv.PerfRecord(t, program, "100"), "-o", "perf.jslb.gz").expect(0)
 		for _, args := range []string{"convert all.json.gz -o all.pb.gz", "convert all.pb.gz -o all.otlp", "report all.otlp --html all.html", "check perf.jslb.gz"} {
-			in(strings.Fields(args)...).expect(0)
+			in(t, strings.Fields(args)...).expect(0)
 		}
 	})
 }
