@@ -91,7 +91,6 @@ func TestAProcessIsFollowedThroughItsLife(t *testing.T) {
 	c.sample(p)
 
 	c.tell("load " + first)
-	time.Sleep(5 * time.Millisecond) // After that, unknown code is enough for a refresh.
 	c.sample(p)
 	c.tell("load " + second) // It lies where the first did.
 	testenv.Must(t, c.Refresh())
