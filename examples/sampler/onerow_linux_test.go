@@ -1,15 +1,21 @@
 package main
 
 import (
+	"debug/elf"
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/fxprof/fxprof/frame"
 	"github.com/fxprof/fxprof/internal/test/profiletest"
 	"github.com/fxprof/fxprof/internal/test/testenv"
+	"github.com/fxprof/fxprof/library"
 	"github.com/fxprof/fxprof/profile"
+	"github.com/fxprof/fxprof/profile/native"
 )
 
 // viewerRows counts the functions of a name in a saved file. The viewer shows a row for each.
@@ -45,6 +51,21 @@ func filesWithLinesOf(p *profile.Profile, function string) map[string]bool {
 	return files
 }
 
+func expectRows(t *testing.T, path, function string, want int) {
+	t.Helper()
+	flat, _, _ := strings.Cut(testenv.Run(t, sampler, "report", "-n", "1000", path), "Hierarchical")
+	testenv.Equal(t, "the viewer's rows for "+function, viewerRows(t, path, function), want)
+	testenv.Equal(t, "the report's rows for "+function, strings.Count(flat, "%  "+function+"  ("), want)
+}
+
+func expectOneRowForSeveralFiles(t *testing.T, path, function string) {
+	t.Helper()
+	if files := filesWithLinesOf(profiletest.ReadFile(t, path), function); len(files) < 2 {
+		t.Errorf("%s was sampled only in %v", function, files)
+	}
+	expectRows(t, path, function, 1)
+}
+
 func TestOneFunctionIsOneRow(t *testing.T) {
 	const dir = "testdata/onerow/"
 	buildC := func(compiler string, flags ...string) func(*testing.T) string {
@@ -68,23 +89,52 @@ func TestOneFunctionIsOneRow(t *testing.T) {
 			return testenv.Compile(t, "rustc", "program", "-g", dir+"main.rs")
 		}, "main::work", ""},
 		"Go": {func(t *testing.T) string {
-			return testenv.BuildGo(t, "program", nil, "./"+dir+"grow")
-		}, "runtime.growslice", ""},
+			return testenv.BuildGo(t, "program", nil, "./"+dir+"lines")
+		}, "main.work", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			path := filepath.Join(t.TempDir(), "profile.json")
 			record(t, "-r", "5000", "-o", path, c.build(t)).expect(0)
-			if files := filesWithLinesOf(profiletest.ReadFile(t, path), c.split); len(files) < 2 {
-				t.Errorf("%s was sampled only in %v", c.split, files)
-			}
-			flat, _, _ := strings.Cut(testenv.Run(t, sampler, "report", "-n", "1000", path), "Hierarchical")
-			for function, want := range map[string]int{c.split: 1, c.twin: 2} {
-				if function != "" {
-					testenv.Equal(t, "the viewer's rows for "+function, viewerRows(t, path, function), want)
-					testenv.Equal(t, "the report's rows for "+function, strings.Count(flat, "%  "+function+"  ("), want)
-				}
+			expectOneRowForSeveralFiles(t, path, c.split)
+			if c.twin != "" {
+				expectRows(t, path, c.twin, 2)
 			}
 		})
 	}
+}
+
+// So little of growslice lies in other files that some CPUs never stop there. Each address gets a sample instead.
+func TestGrowsliceIsOneRow(t *testing.T) {
+	t.Parallel()
+	const function = "runtime.growslice"
+	program := testenv.BuildGo(t, "program", nil, "./testdata/onerow/lines")
+	info, err := library.FromFile(program)
+	testenv.Must(t, err)
+	code := symbolIn(t, program, function)
+
+	p := profile.New(profile.Options{})
+	lib, proc := p.InternLibrary(info), p.AddProcess("program", 1, 0)
+	th := proc.AddThread("main", 1, 0)
+	for offset := range code.Size {
+		leaf := frame.RelativeAddressFromInstructionPointer(lib, uint32(code.Value-info.BaseAVMA+offset))
+		th.AddSample(time.Duration(offset)*time.Millisecond, proc.InternStack([]frame.Frame{leaf}), time.Millisecond)
+	}
+	testenv.Equal(t, "warnings", native.Symbolicate(p, native.Options{}), nil)
+	path := filepath.Join(t.TempDir(), "profile.json")
+	testenv.Must(t, p.WriteFile(path))
+	expectOneRowForSeveralFiles(t, path, function)
+}
+
+func symbolIn(t *testing.T, program, name string) elf.Symbol {
+	file, err := elf.Open(program)
+	testenv.Must(t, err)
+	defer file.Close()
+	symbols, err := file.Symbols()
+	testenv.Must(t, err)
+	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name })
+	if i < 0 {
+		t.Fatalf("%s has no %s", program, name)
+	}
+	return symbols[i]
 }
