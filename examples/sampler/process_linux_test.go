@@ -127,15 +127,18 @@ func TestAFullDiskLeavesTheEarlierFile(t *testing.T) {
 // report that in a record depends on whether the command then runs on that CPU again.
 func TestLostEventsAreCounted(t *testing.T) {
 	needTwoCPUs(t)
-	program, taskset := compile(t, "split"), testenv.Tool(t, "taskset")
-	for _, then := range []string{`"$1" -c 1 "$0" 80`, "exit"} {
+	program, taskset := compile(t, "preempted"), testenv.Tool(t, "taskset")
+	for _, then := range []string{`"$1" -c 1 "$0" 80 >/dev/null`, "exit"} {
 		r := record(t, "--rate", "20000", "--unwind", "fp", "sh", "-c", `kill -STOP $PPID; "$1" -c 1 "$0" 1000; kill -CONT $PPID; `+then, program, taskset).
-			under("ulimit -l 0; taskset -pc 0 $$ >/dev/null").asNobody().expect(0, "could not keep up")
+			under("ulimit -l 0; taskset -pc 0 $$ >/dev/null").asNobody().expect(0, "could not keep up", "context switches")
 		match := regexp.MustCompile(`(\d+) samples in .*, (\d+) lost`).FindStringSubmatch(r.stderr.String())
 		kept, _ := strconv.ParseFloat(match[1], 64)
 		lost, _ := strconv.ParseFloat(match[2], 64)
-		if lost < 10_000 || kept+lost > 35_000 {
-			t.Errorf("%v kept and %v lost of about 20000", kept, lost)
+		switches, err := strconv.ParseFloat(strings.TrimSpace(r.stdout.String()), 64)
+		testenv.Must(t, err)
+		lostSamples := lost - 2*switches // Each has a record for leaving the CPU and one for coming back.
+		if lostSamples < 10_000 || kept+lostSamples > 35_000 {
+			t.Errorf("%v kept and %v lost of about 20000, with %v context switches", kept, lost, switches)
 		}
 		p, marked := r.profile(), 0.0
 		for _, th := range profiletest.Threads(p) {

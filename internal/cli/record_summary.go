@@ -33,6 +33,9 @@ func (f *recordFlags) summarize(path string, s *record.Snapshot) {
 		printTop(part)
 	}
 	f.advise("losses", f.adviceOnLosses(stats))
+	if stats.Overflowed {
+		f.advise("what is lost", "the lost count includes records of context switches, so fewer samples than that may be missing")
+	}
 	f.advise("cut stacks", f.adviceOnCutStacks(stats))
 	f.adviseOnSymbols(unnamedShares(p, part))
 	if f.Every == 0 {

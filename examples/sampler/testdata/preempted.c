@@ -1,0 +1,14 @@
+// Runs for the milliseconds in its argument, then prints how often it left the CPU.
+#include "spin.h"
+
+#include <sys/resource.h>
+
+SPIN(work)
+
+int main(int argc, char **argv) {
+	work(atoi(argv[1]));
+	struct rusage usage;
+	getrusage(RUSAGE_SELF, &usage);
+	printf("%ld\n", usage.ru_nvcsw + usage.ru_nivcsw);
+	return 0;
+}
