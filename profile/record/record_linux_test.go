@@ -132,6 +132,8 @@ func TestRotationsHaveEachSampleOnce(t *testing.T) {
 	}
 	for range 10 {
 		c.touch("a")
+		// The ring cannot hold all ten rounds, and on a busy machine they would share one rotation.
+		testenv.Equal(t, "lost", r.Snapshot().Stats().Lost, 0)
 	}
 	c.end()
 	rotators.Wait()
