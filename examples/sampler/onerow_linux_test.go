@@ -1,11 +1,9 @@
 package main
 
 import (
-	"debug/elf"
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -111,7 +109,7 @@ func TestGrowsliceIsOneRow(t *testing.T) {
 	program := testenv.BuildGo(t, "program", nil, "./testdata/onerow/lines")
 	info, err := library.FromFile(program)
 	testenv.Must(t, err)
-	code := symbolIn(t, program, function)
+	code := testenv.Symbol(t, program, function)
 
 	p := profile.New(profile.Options{})
 	lib, proc := p.InternLibrary(info), p.AddProcess("program", 1, 0)
@@ -124,17 +122,4 @@ func TestGrowsliceIsOneRow(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "profile.json")
 	testenv.Must(t, p.WriteFile(path))
 	expectOneRowForSeveralFiles(t, path, function)
-}
-
-func symbolIn(t *testing.T, program, name string) elf.Symbol {
-	file, err := elf.Open(program)
-	testenv.Must(t, err)
-	defer file.Close()
-	symbols, err := file.Symbols()
-	testenv.Must(t, err)
-	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name })
-	if i < 0 {
-		t.Fatalf("%s has no %s", program, name)
-	}
-	return symbols[i]
 }

@@ -2,7 +2,6 @@ package unwind
 
 import (
 	"bytes"
-	"debug/elf"
 	"fmt"
 	"os"
 	"strings"
@@ -99,19 +98,4 @@ func (p *process) describe(addresses []uint64) string {
 		}
 	}
 	return strings.Join(names, " ")
-}
-
-func symbolAddress(t testing.TB, path, name string) uint64 {
-	f, err := elf.Open(path)
-	testenv.Must(t, err)
-	defer f.Close()
-	symbols, err := f.Symbols()
-	testenv.Must(t, err)
-	for _, s := range symbols {
-		if s.Name == name {
-			return s.Value
-		}
-	}
-	t.Fatalf("%s has no %s", path, name)
-	return 0
 }

@@ -130,7 +130,7 @@ func checkEveryInstruction(t *testing.T, tr *tracer, b build) {
 
 	var preemptEntry uint64
 	if tr.isGo() {
-		preemptEntry = symbolAddress(t, procfs.Path(tr.pid, "exe"), "runtime.asyncPreempt.abi0")
+		preemptEntry = testenv.Symbol(t, procfs.Path(tr.pid, "exe"), "runtime.asyncPreempt.abi0").Value
 	}
 	var whole, wrong [len(views)]int
 	steps, reported := 0, map[string]bool{}

@@ -68,8 +68,8 @@ func trace(t testing.TB, path string) *tracer {
 	}
 	if tr.isGo() {
 		others = tr.stopOtherThreads()
-		tr.jumpTo(symbolAddress(t, path, "main.spin")) // From some other instructions, the runtime would go back a few.
-		_, err := tr.memory.WriteAt([]byte{1}, int64(symbolAddress(t, path, "main.released")))
+		tr.jumpTo(testenv.Symbol(t, path, "main.spin").Value) // From some other instructions, the runtime would go back a few.
+		_, err := tr.memory.WriteAt([]byte{1}, int64(testenv.Symbol(t, path, "main.released").Value))
 		testenv.Must(t, err)
 	} else {
 		tr.pending = 0

@@ -120,7 +120,7 @@ func TestDebuginfodOfElfutils(t *testing.T) {
 
 func TestAServersWrongBuildIsRefused(t *testing.T) {
 	path, other := buildSmall(t), buildSmall(t, "-O0")
-	hidden := symbolOf(t, path, "hidden").Value
+	hidden := testenv.Symbol(t, path, "hidden").Value
 	testenv.Run(t, "strip", path)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, other) }))
 	defer server.Close()

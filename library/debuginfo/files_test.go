@@ -2,7 +2,6 @@ package debuginfo_test
 
 import (
 	"bytes"
-	"debug/elf"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,16 +19,6 @@ import (
 
 func buildSmall(t *testing.T, flags ...string) string {
 	return testenv.Compile(t, "gcc", "small", append([]string{"-O1", "-g", "-DVERSION=1", "-rdynamic", "testdata/small.c"}, flags...)...)
-}
-
-func symbolOf(t *testing.T, path, name string) elf.Symbol {
-	t.Helper()
-	f, err := elf.Open(path)
-	testenv.Must(t, err)
-	defer f.Close()
-	symbols, err := f.Symbols()
-	testenv.Must(t, err)
-	return symbols[slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name })]
 }
 
 func open(t *testing.T, path string, options debuginfo.Options) *debuginfo.Resolver {
@@ -92,7 +81,7 @@ func TestSeparateDebugFiles(t *testing.T) {
 				return binary, debug
 			}
 			binary, debug := build(c.buildID)
-			hidden := symbolOf(t, binary, "hidden").Value
+			hidden := testenv.Symbol(t, binary, "hidden").Value
 			testenv.Run(t, "objcopy", "--strip-all", "--add-gnu-debuglink="+debug, binary)
 			if c.debugID != "" {
 				_, debug = build(c.debugID, "-O0")
@@ -132,7 +121,7 @@ func TestAnotherBuildIsRefused(t *testing.T) {
 
 func TestNoNameSpreadsToANeighbour(t *testing.T) {
 	path := buildSmall(t)
-	hidden, exported, unsized := symbolOf(t, path, "hidden").Value, symbolOf(t, path, "exported").Value, symbolOf(t, path, "unsized").Value
+	hidden, exported, unsized := testenv.Symbol(t, path, "hidden").Value, testenv.Symbol(t, path, "exported").Value, testenv.Symbol(t, path, "unsized").Value
 	for _, strip := range []string{"--strip-debug", "--strip-all"} {
 		testenv.Run(t, "strip", strip, path)
 		r := open(t, path, debuginfo.Options{})
@@ -144,7 +133,7 @@ func TestNoNameSpreadsToANeighbour(t *testing.T) {
 
 func TestMiniDebugInfo(t *testing.T) {
 	path := buildSmall(t)
-	hidden, exported := symbolOf(t, path, "hidden").Value, symbolOf(t, path, "exported").Value
+	hidden, exported := testenv.Symbol(t, path, "hidden").Value, testenv.Symbol(t, path, "exported").Value
 	testenv.Run(t, "objcopy", "--only-keep-debug", path, path+".mini")
 	testenv.Run(t, "objcopy", "--strip-all", "--keep-symbol=hidden", path+".mini")
 	testenv.Run(t, "xz", path+".mini")
@@ -172,7 +161,7 @@ func TestPLTStubsAgreeWithObjdump(t *testing.T) {
 
 func TestCorruptDWARFCostsOnlyItsLines(t *testing.T) {
 	path := buildSmall(t)
-	hidden := symbolOf(t, path, "hidden").Value
+	hidden := testenv.Symbol(t, path, "hidden").Value
 	junk := filepath.Join(t.TempDir(), "junk")
 	testenv.Must(t, os.WriteFile(junk, bytes.Repeat([]byte{0xfe}, 100), 0o666))
 	testenv.Run(t, "objcopy", "--update-section", ".debug_info="+junk, path)

@@ -96,7 +96,7 @@ func TestGoWithoutInlining(t *testing.T) {
 	t.Parallel()
 	for _, flags := range [][]string{{"-gcflags=all=-l"}, {"-gcflags=all=-l", "-gcflags="}} {
 		s := newSubject(t, buildGo(t, thisGo, goBuilds["plain"], flags...))
-		caller := symbolOf(t, s.info.Path, "main.caller")
+		caller := testenv.Symbol(t, s.info.Path, "main.caller")
 		s.addresses = nil
 		for offset := range caller.Size {
 			s.addresses = append(s.addresses, uint32(caller.Value+offset-s.info.BaseAVMA))

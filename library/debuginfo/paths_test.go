@@ -28,7 +28,7 @@ func TestSourcePathsCountFromWhereTheCompilerRan(t *testing.T) {
 			source := filepath.Join(t.TempDir(), "f.ll")
 			testenv.Must(t, os.WriteFile(source, []byte(os.Expand(string(template), func(key string) string { return values[key] })), 0o666))
 			binary := testenv.Compile(t, "gcc", "f.so", "-shared", testenv.Compile(t, "llc-19", "f.o", "-filetype=obj", source))
-			answers, err := open(t, binary, debuginfo.Options{}).Resolve([]uint32{uint32(symbolOf(t, binary, "f").Value)})
+			answers, err := open(t, binary, debuginfo.Options{}).Resolve([]uint32{uint32(testenv.Symbol(t, binary, "f").Value)})
 			testenv.Must(t, err)
 			testenv.Equal(t, fmt.Sprint(values), answers[0].Locations[0].File, c.want)
 		}

@@ -167,9 +167,7 @@ func TestAnAgentsBinaryIsFoundByItsBuildID(t *testing.T) {
 		file, err := elf.Open(path)
 		testenv.Must(t, err)
 		defer file.Close()
-		symbols, err := file.Symbols()
-		testenv.Must(t, err)
-		work := symbols[slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == "work" })]
+		work := testenv.Symbol(t, path, "work")
 		code := file.Progs[slices.IndexFunc(file.Progs, func(s *elf.Prog) bool { return s.Flags&elf.PF_X != 0 })]
 		where := debuginfo.Options{SymbolDirs: []string{filepath.Dir(path)}}
 		for buildID, want := range map[string]string{info.CodeID.String(): "work", "00ff": "0x"} {

@@ -1,12 +1,10 @@
 package viewer_test
 
 import (
-	"debug/elf"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,12 +93,7 @@ func TestAnotherVersionOfAGoFileIsFlagged(t *testing.T) {
 func askForSource(t *testing.T, program, knownAs, file string, o viewer.Options) (text, warnings string) {
 	info, err := library.FromFile(program)
 	testenv.Must(t, err)
-	binary, err := elf.Open(program)
-	testenv.Must(t, err)
-	defer binary.Close()
-	symbols, err := binary.Symbols()
-	testenv.Must(t, err)
-	address := uint32(symbols[slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == "main" })].Value)
+	address := uint32(testenv.Symbol(t, program, "main").Value)
 	info.Path, info.DebugPath = knownAs, knownAs
 	p := profile.New(profile.Options{})
 	s := serve(t, addSamples(p, profile.FrameInfo{Function: "main", File: file, Library: p.InternLibrary(info), Address: address}), o)
