@@ -77,7 +77,8 @@ func (b build) compile(t *testing.T, goarch string) string {
 	name, args := "stepped-"+b.name, append(strings.Fields(b.flags), "testdata/stepped.c")
 	switch {
 	case b.compiler == "go":
-		return testenv.BuildGo(t, name, []string{"GOARCH=" + goarch}, "./testdata/stepped")
+		// From some random bases the heap must grow under the tracer, which adds half as many steps again on the system stack.
+		return testenv.BuildGo(t, name, []string{"GOARCH=" + goarch, "GOEXPERIMENT=norandomizedheapbase64"}, "./testdata/stepped")
 	case goarch == "amd64":
 		return testenv.Compile(t, b.compiler, name, args...)
 	case b.compiler == "gcc":
