@@ -79,7 +79,18 @@ func (m *Memo) fingerprint(q MemoQuery) fingerprint {
 	if m.keys == nil {
 		m.keys, m.buckets = sharedKeys(), make([]bucket, 1<<leastBucketBits)
 	}
-	return m.keys.fingerprint(q.Words, q.Version, q.Group)
+	f := m.keys.fingerprint(q.Words, q.Version, q.Group)
+	f.second = scattered(f.second)
+	return f
+}
+
+// scattered permutes second halves, so those that differ still do. Without it, some keys crowd
+// evenly spaced addresses into few buckets, as a fingerprint is linear in each word.
+func scattered(second uint64) uint64 {
+	const odd, half = 0x9e3779b97f4a7c15, secondHalfBits / 2
+	second ^= second >> half
+	second = second * odd % (1 << secondHalfBits)
+	return second ^ second>>half
 }
 
 func (m *Memo) bucket(f fingerprint) *bucket { return &m.buckets[f.second&uint64(len(m.buckets)-1)] }
@@ -101,7 +112,7 @@ func (m *Memo) find(f fingerprint) (node uint32) {
 
 func (m *Memo) add(f fingerprint, node uint32) {
 	m.added++
-	if m.added > 2*len(m.buckets) && len(m.buckets) < mostBuckets {
+	if m.added > len(m.buckets) && len(m.buckets) < mostBuckets {
 		m.grow()
 	}
 	m.put(f, node)

@@ -103,6 +103,25 @@ func TestMemoIsExactAndBounded(t *testing.T) {
 	}
 }
 
+func TestMemoKeepsEvenlySpacedAddressesWithAnyKeys(t *testing.T) {
+	const addresses = 4000
+	keys, random := *sharedKeys(), rand.New(rand.NewPCG(3, 4))
+	for trial := range 100 {
+		keys.multipliers[1] = uint128{random.Uint64(), random.Uint64() | 1}
+		keys.pairs[0] = pairKeys{random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64()}
+		m, misses := Memo{keys: &keys, buckets: make([]bucket, 1<<leastBucketBits)}, 0
+		for range 2 {
+			misses = 0
+			for n := range uint64(addresses) {
+				m.Node(MemoQuery{Words: []uint64{0x401000 + 4*n}}, func() (uint32, bool) { misses++; return 1, true })
+			}
+		}
+		if misses > addresses/5 {
+			t.Errorf("with keys %d, it forgot %d of %d stacks", trial, misses, addresses)
+		}
+	}
+}
+
 // The bound in the comment on fingerprint holds for exactly this sum.
 func TestFingerprintIsWhatItsProofSays(t *testing.T) {
 	keys, random := sharedKeys(), rand.New(rand.NewPCG(7, 8))
